@@ -1,0 +1,73 @@
+// Package linalg is dense linear algebra on the small row-major matrices that
+// one-dimensional factors make.
+package linalg
+
+import "gonum.org/v1/gonum/blas/blas64"
+
+// Matrix is a row-major matrix without padding. Copies share Data.
+type Matrix struct {
+	Rows, Cols int
+	Data       []float64
+}
+
+// New returns a matrix of zeros.
+func New(rows, cols int) Matrix { return Matrix{rows, cols, make([]float64, rows*cols)} }
+
+// Identity returns the n by n identity.
+func Identity(n int) Matrix {
+	m := New(n, n)
+	for i := range n {
+		m.Data[i*n+i] = 1
+	}
+	return m
+}
+
+// At returns the entry in row i and column j.
+func (m Matrix) At(i, j int) float64 { return m.Data[i*m.Cols+j] }
+
+// Set stores v in row i and column j.
+func (m Matrix) Set(i, j int, v float64) { m.Data[i*m.Cols+j] = v }
+
+// Row returns row i, which shares the matrix's storage.
+func (m Matrix) Row(i int) []float64 { return m.Data[i*m.Cols : (i+1)*m.Cols] }
+
+// Band returns the rows from lo up to hi, which share the matrix's storage.
+func (m Matrix) Band(lo, hi int) Matrix {
+	return Matrix{hi - lo, m.Cols, m.Data[lo*m.Cols : hi*m.Cols]}
+}
+
+// Shaped returns the same storage under another shape of the same size.
+func (m Matrix) Shaped(rows, cols int) Matrix {
+	if rows*cols != len(m.Data) {
+		panic("linalg: reshape changes the size")
+	}
+	return Matrix{rows, cols, m.Data}
+}
+
+// Clone returns a copy with its own storage.
+func (m Matrix) Clone() Matrix { return Matrix{m.Rows, m.Cols, append([]float64(nil), m.Data...)} }
+
+// Resized returns a copy that is cut, or padded with zeros, to the given shape.
+func (m Matrix) Resized(rows, cols int) Matrix {
+	out := New(rows, cols)
+	for i := range min(rows, m.Rows) {
+		copy(out.Row(i), m.Row(i))
+	}
+	return out
+}
+
+// T returns the transpose as a new matrix.
+func (m Matrix) T() Matrix {
+	out := New(m.Cols, m.Rows)
+	for i := range m.Rows {
+		for j, v := range m.Row(i) {
+			out.Data[j*m.Rows+i] = v
+		}
+	}
+	return out
+}
+
+// General returns the matrix as BLAS and LAPACK take it.
+func (m Matrix) General() blas64.General {
+	return blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: max(1, m.Cols), Data: m.Data}
+}

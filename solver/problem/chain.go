@@ -1,0 +1,67 @@
+package problem
+
+// Func is a function of one coordinate, in that coordinate's own units.
+type Func interface {
+	// Eval is safe for concurrent use.
+	Eval(x float64) float64
+	// Key is the same for two Funcs only if they are the same function. It does
+	// not name the coordinate, so axes that carry the same function share work.
+	Key() string
+}
+
+// Edge is one step of a Chain, on one site.
+type Edge struct {
+	From, To int
+	Weight   float64
+	// Func multiplies the weight. Nil stands for 1.
+	Func Func
+	// Orders has one entry for each copy of u: the order of its derivative along this site.
+	Orders []int
+}
+
+// Site holds the edges that lead from Left states to Right states. Several
+// edges may join the same two states.
+type Site struct {
+	Left, Right int
+	Edges       []Edge
+}
+
+// Chain is a sum of products, written as an automaton so that its size is
+// linear in the dimension. Site 0 is time, also in a stationary problem, and
+// site i is x[i]. The first site has one left state and the last has one right
+// state. Each path from end to end stands for the term
+//
+//	2^Exp * (product of its weights and functions) * D_1 u * ... * D_Degree u
+//
+// where D_s is the mixed derivative whose order along each site is that edge's
+// Orders[s-1]. Degree 0 is data, and degree 1 a linear operator. Weights stay
+// near 1 along a long product, with its size in Exp. A nil *Chain is zero.
+type Chain struct {
+	Degree int
+	Sites  []Site
+	Exp    int
+}
+
+// Order returns the highest derivative that the chain takes along a site.
+func (c *Chain) Order(site int) int {
+	order := 0
+	if c != nil {
+		for _, e := range c.Sites[site].Edges {
+			for _, o := range e.Orders {
+				order = max(order, o)
+			}
+		}
+	}
+	return order
+}
+
+// Width returns the largest number of states between two sites.
+func (c *Chain) Width() int {
+	width := 0
+	if c != nil {
+		for _, s := range c.Sites {
+			width = max(width, s.Right)
+		}
+	}
+	return width
+}

@@ -1,0 +1,76 @@
+// Package problem states a PDE on a box in separated form, with the settings
+// of its solve. It is what a job compiles to and all that the solver sees.
+package problem
+
+// Family names the basis functions of an axis.
+type Family string
+
+// The families of basis functions. Monomial is for time only.
+const (
+	Fourier   Family = "fourier"
+	Legendre  Family = "legendre"
+	Chebyshev Family = "chebyshev"
+	Jacobi    Family = "jacobi"
+	Monomial  Family = "monomial"
+)
+
+// Condition holds on one face of the box: the sum over k of Derivatives[k]
+// times the k-th derivative of u along the axis equals Data. The derivatives
+// are along increasing coordinate, on either face.
+type Condition struct {
+	Upper       bool
+	Derivatives []float64
+	// Data has degree 0, and only its values on the face matter. Faces with the
+	// same formula share one *Chain. Nil is zero.
+	Data *Chain
+}
+
+// Axis is one coordinate.
+type Axis struct {
+	Lo, Hi float64
+	Family Family
+	// Alpha and Beta are the exponents of the Jacobi weight: 0 for Legendre, -1/2 for Chebyshev.
+	Alpha, Beta float64
+	// Modes is the number of basis functions, odd for Fourier. Zero leaves it to the solver.
+	Modes      int
+	Conditions []Condition
+}
+
+// Problem is the equation Terms[0] + Terms[1](u) + Terms[2](u, u) + ... = 0.
+type Problem struct {
+	// Axes[0] is time and Axes[i] is x[i]. Time runs from 0, and its conditions
+	// are the initial data: u first, then its rate if the order is two. In a
+	// stationary problem it is the Legendre axis [0, 1] with one mode.
+	Axes  []Axis
+	Timed bool
+	// Terms[s] has degree s, or is nil. There are at least two entries.
+	Terms []*Chain
+	// Interactions, if positive, keeps only the Fourier modes that vary in at
+	// most this many coordinates.
+	Interactions int
+	Settings     Settings
+}
+
+// Dim returns the number of coordinates, time aside.
+func (p *Problem) Dim() int { return len(p.Axes) - 1 }
+
+// Linear reports whether the equation is linear in u.
+func (p *Problem) Linear() bool { return len(p.Terms) <= 2 }
+
+// Order returns the highest derivative of u along a site.
+func (p *Problem) Order(site int) int {
+	order := 0
+	for _, term := range p.Terms {
+		order = max(order, term.Order(site))
+	}
+	return order
+}
+
+// Invalid is a fault of the problem itself, as opposed to one of the solve.
+type Invalid struct {
+	// Key is the job key to change, such as "domain.boundary".
+	Key    string
+	Reason string
+}
+
+func (e *Invalid) Error() string { return e.Key + ": " + e.Reason }
