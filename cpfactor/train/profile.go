@@ -1,0 +1,78 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"tsmpi/cpfactor"
+	"tsmpi/simd/linalg"
+)
+
+// Profile returns, for each row of rows, the norm of cp + t after their first
+// site is contracted with that row. With the values of a time basis as rows,
+// these are the norms over space at those times. Sums of Gram matrices serve
+// while cp and t cancel by less than six digits. Past that the sum is
+// orthogonalised, which is good to a rounding error of its terms.
+func Profile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matrix) []cpfactor.Scaled {
+	if cp.Rank() == 0 {
+		o := RightOrthogonal(w, t)
+		values := w.Mul(rows, o.Cores[0].Tall())
+		norms := make([]cpfactor.Scaled, rows.Rows)
+		for i := range norms {
+			norms[i] = cpfactor.NewScaled(linalg.Norm(values.Row(i)), o.Exp)
+		}
+		return norms
+	}
+	t = RightOrthogonal(w, t)
+	norms, size, ok := gramProfile(w, cp, t, rows)
+	if ok {
+		return norms
+	}
+	sum := Accuracy{Relative: 3e-3, Absolute: size.Times(Noise / 4)}.Compress(w, Components(cp, 0, t), t.Width())
+	return Profile(w, cpfactor.Zero(t.Modes()), sum, rows)
+}
+
+// gramProfile is Profile by Gram matrices, for a right-orthogonal t. It also
+// returns the size of the terms, and whether the last norm stands
+// clear of rounding.
+func gramProfile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matrix) (norms []cpfactor.Scaled, size cpfactor.Scaled, ok bool) {
+	rank := cp.Rank()
+	gram := linalg.Matrix{Rows: rank, Cols: rank, Data: slices.Repeat([]float64{1}, rank*rank)}
+	cross := linalg.Matrix{Rows: rank, Cols: 1, Data: slices.Repeat([]float64{1}, rank)}
+	for j := len(t.Cores) - 1; j > 0; j-- {
+		for i, v := range w.MulT(cp.Factors[j], cp.Factors[j]).Data {
+			gram.Data[i] *= v
+		}
+		cross = w.MulT(KhatriRao(cp.Factors[j], cross), t.Cores[j].Wide())
+	}
+	source := Components(cp, 0, t)
+	first := source.FromLeft(w, 0, linalg.Identity(1)).Tall()
+	values, width := w.Mul(rows, first), t.Cores[0].Right
+	weights := linalg.New(rows.Rows, rank)
+	for i := range rows.Rows {
+		copy(weights.Row(i), values.Row(i)[width:])
+	}
+	own, mixed := w.Mul(weights, gram), w.Mul(weights, cross)
+	floor := 1e-13 * math.Sqrt(float64(rank*len(t.Cores)))
+	for i := range rows.Rows {
+		chain := values.Row(i)[:width]
+		square := linalg.Dot(chain, chain) + 2*linalg.Dot(chain, mixed.Row(i)) + linalg.Dot(weights.Row(i), own.Row(i))
+		ok = square > floor*linalg.Dot(values.Row(i), values.Row(i))
+		norms = append(norms, cpfactor.NewScaled(math.Sqrt(max(square, 0)), source.Exponent()))
+	}
+	return norms, cpfactor.NewScaled(linalg.Norm(first.Data), source.Exponent()), ok
+}
+
+// KhatriRao returns the matrix whose row i is the Kronecker product of row i of a and row i of b.
+func KhatriRao(a, b linalg.Matrix) linalg.Matrix {
+	out := linalg.New(a.Rows, a.Cols*b.Cols)
+	for i := range a.Rows {
+		dst, right := out.Row(i), b.Row(i)
+		for k, v := range a.Row(i) {
+			for s, x := range right {
+				dst[k*len(right)+s] = v * x
+			}
+		}
+	}
+	return out
+}
