@@ -1,0 +1,124 @@
+// Package npz stores named arrays of numbers in the format of numpy.savez.
+package npz
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"codeberg.org/sbinet/npyio/npy"
+)
+
+// maxGrowth is how many bytes larger than its file an archive may be once
+// unpacked. Write does not compress, so this limits only files from elsewhere.
+const maxGrowth = 256 << 20
+
+// itemSize is the size of the two types that Read accepts, float64 and int64.
+const itemSize = 8
+
+// epoch dates every entry. It is the first day that a zip archive can hold.
+var epoch = time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// Write writes the arrays, each a float64, an int64 or a slice of either. The
+// same arrays always give the same bytes.
+func Write[V any](w io.Writer, arrays map[string]V) error {
+	archive := zip.NewWriter(w)
+	buffer := bufio.NewWriter(nil)
+	for _, name := range slices.Sorted(maps.Keys(arrays)) {
+		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: zip.Store, Modified: epoch})
+		if err != nil {
+			return err
+		}
+		buffer.Reset(entry)
+		if err := npy.Write(buffer, arrays[name]); err != nil {
+			return err
+		}
+		if err := buffer.Flush(); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// Read returns the arrays of a file, flat and as float64. It verifies each
+// one's checksum, and allocates no more than the file can fill.
+func Read(file []byte) (map[string][]float64, error) {
+	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+	if err != nil {
+		return nil, fmt.Errorf("the file is damaged or is not an npz archive: %w", err)
+	}
+	room := uint64(len(file)) + maxGrowth
+	for _, entry := range archive.File {
+		if entry.UncompressedSize64 > room {
+			return nil, fmt.Errorf("the file is damaged or too tightly packed: it claims to unpack to over %d MiB more than its size", maxGrowth>>20)
+		}
+		room -= entry.UncompressedSize64
+	}
+	arrays := make(map[string][]float64, len(archive.File))
+	for _, entry := range archive.File {
+		name := strings.TrimSuffix(entry.Name, ".npy")
+		if arrays[name], err = readEntry(entry); err != nil {
+			return nil, fmt.Errorf("array %q is damaged: %w", name, err)
+		}
+	}
+	return arrays, nil
+}
+
+func readEntry(entry *zip.File) ([]float64, error) {
+	r, err := entry.Open()
+	if err != nil {
+		return nil, err
+	}
+	// The checksum is verified on reaching the end, before anything is decoded.
+	data, err := io.ReadAll(r)
+	if err = errors.Join(err, r.Close()); err != nil {
+		return nil, err
+	}
+	return decode(data)
+}
+
+// decode returns the numbers of one npy file. npyio trusts the lengths in a
+// header and panics on a malformed one, so both are guarded here.
+func decode(data []byte) (values []float64, err error) {
+	defer func() {
+		if recover() != nil {
+			values, err = nil, errors.New("its header is malformed")
+		}
+	}()
+	const majorAt, lengthAt = 6, 8
+	if data[majorAt] > 1 && uint64(binary.LittleEndian.Uint32(data[lengthAt:])) > uint64(len(data)) {
+		return nil, errors.New("its header is longer than the array")
+	}
+	rest := bytes.NewReader(data)
+	array, err := npy.NewReader(rest)
+	if err != nil {
+		return nil, err
+	}
+	descr := array.Header.Descr
+	count := 1.0
+	for _, n := range descr.Shape {
+		count *= float64(n)
+	}
+	if count*itemSize != float64(rest.Len()) || descr.Fortran {
+		return nil, fmt.Errorf("its %d bytes are not float64 or int64 numbers of shape %v in row-major order", rest.Len(), descr.Shape)
+	}
+	if !strings.Contains(descr.Type, "i8") {
+		err = array.Read(&values)
+		return values, err
+	}
+	var whole []int64
+	err = array.Read(&whole)
+	values = make([]float64, len(whole))
+	for i, v := range whole {
+		values[i] = float64(v)
+	}
+	return values, err
+}
