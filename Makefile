@@ -1,0 +1,44 @@
+GO ?= go
+GOLANGCI_LINT ?= golangci-lint
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+LDFLAGS = -X main.version=$(VERSION)
+MODULES = $(dir $(wildcard go.mod */go.mod))
+PLATFORMS = linux/amd64 linux/arm64 darwin/arm64
+
+# The MPI library is loaded at run time, so no build needs a C compiler.
+BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)'
+
+.PHONY: build test test-race lint generate install dist clean
+
+build:
+	$(BUILD) -o tsmpi ./cmd/tsmpi
+
+test:
+	$(GO) test $(TESTFLAGS) ./...
+	@command -v mpirun >/dev/null || \
+		echo "The MPI tests were skipped. To run them: sudo apt-get install openmpi-bin mpich"
+
+lint:
+	for module in $(MODULES); do \
+		(cd $$module && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...) || exit; \
+	done
+
+generate:
+	for module in $(MODULES); do (cd $$module && $(GO) generate ./...) || exit; done
+
+# Installs into PREFIX/bin if PREFIX is given, or else where `go install` does.
+install:
+	$(if $(PREFIX),GOBIN='$(abspath $(PREFIX))/bin') CGO_ENABLED=0 \
+		$(GO) install -trimpath -ldflags '$(LDFLAGS)' ./cmd/tsmpi
+
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=tsmpi-$(VERSION)-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/tsmpi ./cmd/tsmpi && \
+		cp -R README.md LICENSE docs jobs dist/$$name && \
+		tar -C dist --exclude '*.go' -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit; \
+	done
+
+clean:
+	rm -rf tsmpi dist

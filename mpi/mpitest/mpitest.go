@@ -1,0 +1,67 @@
+// Package mpitest lets tests run code as several processes without MPI.
+package mpitest
+
+import (
+	"slices"
+	"sync"
+
+	"tsmpi/mpi"
+)
+
+// Run calls do on one goroutine for each process, with that process's team, and
+// returns when all have. Sums have the bits that they have under MPI.
+func Run(processes, threads int, do func(team *mpi.Team)) {
+	Communicators(processes, func(comm mpi.Communicator) {
+		team := mpi.Join(comm, threads)
+		defer team.Close()
+		do(team)
+	})
+}
+
+// Communicators is Run for a test that builds its own teams.
+func Communicators(processes int, do func(comm mpi.Communicator)) {
+	links := make([]chan any, processes*processes)
+	for i := range links {
+		links[i] = make(chan any, 1)
+	}
+	var group sync.WaitGroup
+	for process := range processes {
+		group.Go(func() { do(&channels{process, processes, links}) })
+	}
+	group.Wait()
+}
+
+// channels is a communicator with a channel for each ordered pair of processes.
+type channels struct {
+	process, processes int
+	links              []chan any
+}
+
+func (c *channels) link(from, to int) chan any { return c.links[from*c.processes+to] }
+
+func (c *channels) Process() int   { return c.process }
+func (c *channels) Processes() int { return c.processes }
+func (c *channels) Close()         {}
+
+func (c *channels) Exchange(peer int, send, receive []float64) {
+	c.link(c.process, peer) <- slices.Clone(send)
+	deliver(receive, <-c.link(peer, c.process))
+}
+
+func (c *channels) Broadcast(data []byte) {
+	if c.process != 0 {
+		deliver(data, <-c.link(0, c.process))
+		return
+	}
+	for peer := 1; peer < c.processes; peer++ {
+		c.link(0, peer) <- slices.Clone(data)
+	}
+}
+
+func deliver[T any](dst []T, message any) {
+	src, ok := message.([]T)
+	if !ok || len(src) != len(dst) {
+		panic("mpitest: the processes have made different calls")
+	}
+	copy(dst, src)
+}
