@@ -1,15 +1,15 @@
 package linalg
 
-import "gonum.org/v1/gonum/blas/blas64"
+import "tsmpi/simd"
 
 // Dot returns the inner product of x and y.
-func Dot(x, y []float64) float64 { return blas64.Implementation().Ddot(len(x), x, 1, y, 1) }
+func Dot(x, y []float64) float64 { return simd.Dot(x, y) }
 
 // Axpy adds a*x to y.
-func Axpy(a float64, x, y []float64) { blas64.Implementation().Daxpy(len(x), a, x, 1, y, 1) }
+func Axpy(a float64, x, y []float64) { simd.Axpy(a, x, y) }
 
 // Scale multiplies x by a.
-func Scale(a float64, x []float64) { blas64.Implementation().Dscal(len(x), a, x, 1) }
+func Scale(a float64, x []float64) { simd.Scale(a, x) }
 
 // Norm returns the Euclidean norm of x, also where its square would overflow or underflow.
-func Norm(x []float64) float64 { return blas64.Implementation().Dnrm2(len(x), x, 1) }
+func Norm(x []float64) float64 { return simd.Norm(x) }

@@ -1,0 +1,4 @@
+package simd
+
+//go:generate go run -C ../asm ./vector
+//go:generate go run -C ../asm ./peak
