@@ -1,0 +1,204 @@
+package basis
+
+import (
+	"fmt"
+	"math"
+
+	"tsmpi/simd/linalg"
+)
+
+const (
+	epsilon     = 0x1p-52
+	panelPoints = 32       // Gauss points on a panel
+	lastModes   = 4        // a panel's highest Legendre modes, which measure its error
+	panelLimit  = 1 << 15  // the most panels sampled for one function
+	narrowest   = 0x1p-200 // the smallest panel, as a share of the interval
+)
+
+// A Fault is a reason why a function has no projection.
+type Fault string
+
+// The faults, worded to follow the function's name.
+const (
+	NotFinite     Fault = "is not a finite number"
+	NotIntegrable Fault = "is not square integrable"
+	TooRough      Fault = "varies too fast to integrate"
+)
+
+// FunctionError says why and where a function could not be projected.
+type FunctionError struct {
+	Fault Fault
+	X     float64
+}
+
+func (e *FunctionError) Error() string { return fmt.Sprintf("%s near %.6g", e.Fault, e.X) }
+
+// A panel is a function's values at the Gauss points of [lo, hi].
+type panel struct {
+	lo, hi float64
+	values []float64
+	error  float64 // how far the function is from its interpolant
+	before float64 // the error of the panel that this is a half of
+}
+
+// A sampler bisects panels until a polynomial matches the function on each.
+type sampler struct {
+	space Space
+	f     func(float64) float64
+	gauss *gaussRule // of one panel
+	norm  float64    // the function's, as the first panels see it
+	err   error
+}
+
+// node returns Gauss point i of [lo, hi].
+func (a *sampler) node(lo, hi float64, i int) float64 { return lo + (hi-lo)*(1+a.gauss.nodes[i])/2 }
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// sample fills values on [lo, hi]. A lone point where the function is not
+// finite, as in sin(x)/x, takes the value just beside it.
+func (a *sampler) sample(values []float64, lo, hi float64) panel {
+	s := a.space
+	for i := range values {
+		x := a.node(lo, hi, i)
+		v := a.f(x)
+		if !finite(v) {
+			v = a.f(x - math.Copysign(4*epsilon*max(-s.Lo, s.Hi), s.reference(x)))
+		}
+		if !finite(v) {
+			a.fail(NotFinite, x)
+			v = 0
+		}
+		values[i] = v
+	}
+	return panel{lo: lo, hi: hi, values: values, error: a.mismatch(values, lo, hi), before: math.Inf(1)}
+}
+
+func (a *sampler) fail(fault Fault, x float64) {
+	if a.err == nil {
+		// Bisection ends a hair's breadth from a singularity at zero.
+		if math.Abs(x) < epsilon*(a.space.Hi-a.space.Lo) {
+			x = 0
+		}
+		a.err = &FunctionError{fault, x}
+	}
+}
+
+// panelChecks has the rows that take a panel's values to its interpolant at
+// the lower end, at the upper end, and to its last Legendre coefficients.
+var panelChecks = func() linalg.Matrix {
+	var w linalg.Work
+	rows := linalg.Identity(panelPoints).Band(panelPoints-lastModes-2, panelPoints)
+	legendreValues(rows.Row(0), -1, 0, 1)
+	legendreValues(rows.Row(1), 1, 0, 1)
+	return w.MulT(rows, Legendre().rule(panelPoints, panelPoints).weighted)
+}()
+
+// mismatch estimates the error of a panel's interpolant from its last
+// coefficients and from the ends, where a jump could hide beyond the last node.
+func (a *sampler) mismatch(values []float64, lo, hi float64) float64 {
+	const endNoise = 32 // how much more rounding shows at an end than in a coefficient
+	var centred [panelPoints]float64
+	middle := values[panelPoints/2]
+	for i, v := range values {
+		centred[i] = v - middle
+	}
+	ends := [2]float64{a.f(lo) - middle, a.f(hi) - middle}
+	worst := 0.0
+	for k := range panelChecks.Rows {
+		sum := 0.0
+		for i, c := range panelChecks.Row(k)[:panelPoints] {
+			sum += c * centred[i]
+		}
+		if k < len(ends) {
+			sum = (sum - ends[k]) / endNoise
+		}
+		if finite(sum) {
+			worst = max(worst, math.Abs(sum))
+		}
+	}
+	return worst
+}
+
+// share returns the panel's part of the interval.
+func (a *sampler) share(p panel) float64 { return (p.hi - p.lo) / (a.space.Hi - a.space.Lo) }
+
+// settled reports whether bisecting p would gain nothing: its error is
+// negligible in the whole, or is the rounding of the values or of the nodes.
+func (a *sampler) settled(p panel) bool {
+	share := a.share(p)
+	if p.error*math.Sqrt(share) <= epsilon/2*a.norm {
+		return true
+	}
+	low, high := p.values[0], p.values[0]
+	for _, v := range p.values {
+		low, high = min(low, v), max(high, v)
+	}
+	size := max(-low, high)
+	grain := epsilon * max(-p.lo, p.hi) / (p.hi - p.lo) // a node's rounding, in panel widths
+	if (grain > 0x1p-10 || share < narrowest) && size > a.norm {
+		a.checkPole(p)
+	}
+	if grain > 0.25 || share < narrowest || p.error <= 2*epsilon*size+grain*(high-low) {
+		return true
+	}
+	return p.error > p.before/16 && p.error < 1e-6*max(size, a.norm) && a.noisy(p)
+}
+
+// noisy reports whether p's error is rounding inside the function itself: then
+// it is as large on two slivers of the panel as on all of it.
+func (a *sampler) noisy(p panel) bool {
+	width := p.hi - p.lo
+	values := make([]float64, panelPoints)
+	for _, at := range [2]float64{0.29, 0.73} {
+		lo := p.lo + at*width
+		if 4*a.sample(values, lo, lo+width/1024).error < p.error {
+			return false
+		}
+	}
+	return true
+}
+
+// checkPole fails if the function grows like 1/√distance, or faster, towards
+// a panel that is about as narrow as floating point allows.
+func (a *sampler) checkPole(p panel) {
+	const near, far = 0x1p6, 0x1p14 // in panel widths
+	x := (p.lo + p.hi) / 2
+	for _, step := range [2]float64{p.lo - p.hi, p.hi - p.lo} {
+		if outer := x + far*step; outer > a.space.Lo && outer < a.space.Hi {
+			inner := math.Abs(a.f(x + near*step))
+			if inner > a.norm && inner > 0.95*math.Sqrt(far/near)*math.Abs(a.f(outer)) {
+				a.fail(NotIntegrable, x)
+			}
+		}
+	}
+}
+
+// refine bisects the panels, the widest first, until all are settled.
+func (a *sampler) refine(queue []panel) []panel {
+	done := make([]panel, 0, len(queue))
+	var worst panel
+	unresolved := 0.0
+	for i := 0; i < len(queue) && a.err == nil; i++ {
+		switch p := queue[i]; {
+		case a.settled(p):
+			done = append(done, p)
+		case len(queue) >= panelLimit:
+			done = append(done, p)
+			unresolved += p.error * a.share(p)
+			if p.error >= worst.error {
+				worst = p
+			}
+		default:
+			middle := (p.lo + p.hi) / 2
+			left := a.sample(p.values, p.lo, middle)
+			right := a.sample(make([]float64, panelPoints), middle, p.hi)
+			left.before, right.before = p.error, p.error
+			queue = append(queue, left, right)
+		}
+	}
+	if unresolved > 1e-6*a.norm {
+		a.fail(TooRough, worst.lo)
+	}
+	return done
+}

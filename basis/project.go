@@ -1,0 +1,172 @@
+package basis
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"tsmpi/simd/linalg"
+)
+
+// tableLimit is the most basis values that a projection holds at once.
+const tableLimit = 1 << 20
+
+// Project returns the coefficients of the L2 projection of f, and the L2 norm
+// of what they miss, both to the rounding of f's norm. Coefficients below that
+// rounding are exactly zero. The error is a *FunctionError.
+//
+// The integrals are composite Gauss rules on panels that are bisected until a
+// polynomial matches f on each, so f may have jumps, kinks, square-integrable
+// poles and up to about 30,000 oscillations. The first samples are at most
+// 0.3% of the interval apart: a feature that leaves no trace on any of them,
+// even in the last digits, is missed.
+func (s Space) Project(f func(float64) float64) (coef []float64, tail float64, err error) {
+	start := s.firstPanels()
+	a := sampler{space: s, f: f, gauss: Legendre().rule(panelPoints, panelPoints)}
+	panels := make([]panel, len(start.edges)-1)
+	values := linalg.New(len(panels), panelPoints)
+	for i := range panels {
+		panels[i] = a.sample(values.Row(i), s.place(start.edges[i]), s.place(start.edges[i+1]))
+	}
+	q := start.quadrature
+	a.norm = q.norm(values.Data)
+	refined := a.refine(panels)
+	if a.err != nil {
+		return nil, 0, a.err
+	}
+	if len(refined) > len(panels) {
+		values = linalg.New(len(refined), panelPoints)
+		for i, p := range refined {
+			copy(values.Row(i), p.values)
+		}
+		q = a.quadrature(refined)
+	}
+	coef, tail = q.fit(values.Data)
+	return coef, tail, nil
+}
+
+// A quadrature is a composite Gauss rule that integrates products of a space's
+// functions to rounding.
+type quadrature struct {
+	space          Space
+	nodes, weights []float64
+	table          linalg.Matrix // the basis at the nodes, unless beyond tableLimit
+}
+
+// quadrature returns the rule on the panels.
+func (a *sampler) quadrature(panels []panel) quadrature {
+	n := len(panels) * panelPoints
+	q := quadrature{space: a.space, nodes: make([]float64, 0, n), weights: make([]float64, 0, n)}
+	for _, p := range panels {
+		for i, weight := range a.gauss.weights {
+			q.nodes = append(q.nodes, a.node(p.lo, p.hi, i))
+			q.weights = append(q.weights, weight*a.share(p))
+		}
+	}
+	if n*a.space.Modes <= tableLimit {
+		q.table = a.space.Table(q.nodes, 0)
+	}
+	return q
+}
+
+// norm returns the L2 norm of the function with the given values, also where
+// its square would overflow or underflow.
+func (q quadrature) norm(values []float64) float64 {
+	largest := 0x1p-1000
+	for _, v := range values {
+		if math.Abs(v) > largest {
+			largest = math.Abs(v)
+		}
+	}
+	sum, scale := 0.0, 1/largest
+	for i, v := range values {
+		sum += q.weights[i] * (v * scale) * (v * scale)
+	}
+	return largest * math.Sqrt(sum)
+}
+
+// fit projects the function with the given values, which it overwrites with
+// the residual. It then projects that residual too, which cancels the rounding
+// errors of the first integrals.
+func (q quadrature) fit(values []float64) (coef []float64, tail float64) {
+	norm := q.norm(values)
+	coef, correction := make([]float64, q.space.Modes), make([]float64, q.space.Modes)
+	q.sweep(coef, values, nil)
+	q.sweep(correction, values, coef)
+	linalg.Axpy(1, correction, coef)
+	for k, c := range coef {
+		if math.Abs(c) < epsilon/2*norm {
+			coef[k] = 0
+		}
+	}
+	residual, removed := q.norm(values), linalg.Norm(correction)
+	return coef, math.Sqrt(max(residual-removed, 0)) * math.Sqrt(residual+removed)
+}
+
+// sweep subtracts from values the function with the coefficients known, if
+// there are any, and adds the projection of what is left to dst.
+func (q quadrature) sweep(dst, values, known []float64) {
+	chunk := len(values)
+	table := q.table
+	if table.Data == nil {
+		chunk = panelPoints
+		table = linalg.New(chunk, q.space.Modes)
+	}
+	weighted := make([]float64, chunk)
+	for lo := 0; lo < len(values); lo += chunk {
+		if q.table.Data == nil {
+			for i, x := range q.nodes[lo : lo+chunk] {
+				q.space.Values(table.Row(i), x, 0)
+			}
+		}
+		part := values[lo : lo+chunk]
+		if known != nil {
+			blas64.Gemv(blas.NoTrans, -1, table.General(), vector(known), 1, vector(part))
+		}
+		for i, v := range part {
+			weighted[i] = q.weights[lo+i] * v
+		}
+		blas64.Gemv(blas.Trans, 1, table.General(), vector(weighted), 1, vector(dst))
+	}
+}
+
+func vector(x []float64) blas64.Vector { return blas64.Vector{N: len(x), Inc: 1, Data: x} }
+
+// A layout is the panels of [-1, 1] that a projection starts from.
+type layout struct {
+	edges []float64
+	quadrature
+}
+
+func (l *layout) size() int { return len(l.edges) + 2*len(l.nodes) + len(l.table.Data) }
+
+var layouts cache[Space, *layout]
+
+// firstPanels returns panels on which a polynomial matches every basis
+// function: equal ones for waves, and for polynomials ones that shrink towards
+// the ends as their zeros do.
+func (s Space) firstPanels() *layout {
+	s.Lo, s.Hi = -1, 1
+	return layouts.get(s, func() *layout {
+		count := 2 * max(12, (s.Modes+7)/8)
+		if s.Periodic {
+			count = 2 * max(8, (s.Modes+7)/8)
+		}
+		l := &layout{edges: make([]float64, count+1)}
+		panels := make([]panel, count)
+		for i := range l.edges {
+			t := float64(2*i-count) / float64(count)
+			if !s.Periodic {
+				t = math.Sin(math.Pi / 2 * t)
+			}
+			l.edges[i] = t
+			if i > 0 {
+				panels[i-1] = panel{lo: l.edges[i-1], hi: t}
+			}
+		}
+		a := sampler{space: s, gauss: Legendre().rule(panelPoints, panelPoints)}
+		l.quadrature = a.quadrature(panels)
+		return l
+	})
+}

@@ -1,0 +1,134 @@
+package basis
+
+import (
+	"math"
+
+	"tsmpi/simd/linalg"
+)
+
+// Values sets dst[k] to the order-th derivative of basis function k at x, for
+// every k below Modes. On a periodic axis x may lie outside the interval. It
+// does not allocate.
+func (s Space) Values(dst []float64, x float64, order int) {
+	dst = dst[:s.Modes]
+	if s.Modes == 0 {
+		return
+	}
+	length := s.Hi - s.Lo
+	if !s.Periodic {
+		legendreValues(dst, s.reference(x), order, 2/length)
+		return
+	}
+	fourierValues(dst, (x-s.Lo)/length)
+	if order == 0 {
+		return
+	}
+	dst[0] = 0
+	for k := 1; 2*k < len(dst); k++ {
+		re, im := s.symbol(k, order)
+		cos, sin := dst[2*k-1], dst[2*k]
+		dst[2*k-1], dst[2*k] = re*cos-im*sin, re*sin+im*cos
+	}
+}
+
+// reference maps the interval to [-1, 1], and its ends exactly.
+func (s Space) reference(x float64) float64 { return ((x - s.Lo) - (s.Hi - x)) / (s.Hi - s.Lo) }
+
+// place is the inverse of reference.
+func (s Space) place(t float64) float64 {
+	if t > 0 {
+		return s.Hi - (s.Hi-s.Lo)*(1-t)/2
+	}
+	return s.Lo + (s.Hi-s.Lo)*(1+t)/2
+}
+
+// symbol returns (iω)^order for the frequency ω of wave number k.
+func (s Space) symbol(k, order int) (re, im float64) {
+	omega := 2 * math.Pi * float64(k) / (s.Hi - s.Lo)
+	re = 1
+	for range order {
+		re, im = -im*omega, re*omega
+	}
+	return re, im
+}
+
+// fourierValues evaluates the Fourier basis at the given fraction of a period.
+// It rotates from one wave number to the next and restarts from an exactly
+// reduced angle before the rounding errors add up.
+func fourierValues(dst []float64, turns float64) {
+	const restart = 8
+	dst[0] = 1
+	sin1, cos1 := math.Sincos(2 * math.Pi * (turns - math.RoundToEven(turns)))
+	sin, cos := 0.0, 1.0
+	for k := 1; 2*k < len(dst); k++ {
+		if k%restart == 0 {
+			whole := math.RoundToEven(float64(k) * turns)
+			sin, cos = math.Sincos(2 * math.Pi * math.FMA(float64(k), turns, -whole))
+		} else {
+			sin, cos = sin*cos1+cos*sin1, cos*cos1-sin*sin1
+		}
+		dst[2*k-1], dst[2*k] = math.Sqrt2*cos, math.Sqrt2*sin
+	}
+}
+
+// legendreValues evaluates the order-th derivatives of the Legendre basis at t
+// in [-1, 1], each differentiation scaled by stretch.
+func legendreValues(dst []float64, t float64, order int, stretch float64) {
+	before, p := 0.0, 1.0
+	for k := range dst {
+		dst[k] = p
+		next := t * p
+		before, p = p, next+float64(k)/float64(k+1)*(next-before)
+	}
+	for range order {
+		// P'[k+1] = P'[k-1] + (2k+1) P[k]
+		before, p = 0, 0
+		for k, lower := range dst {
+			dst[k] = p * stretch
+			before, p = p, before+float64(2*k+1)*lower
+		}
+	}
+	for k := range dst {
+		dst[k] *= math.Sqrt(float64(2*k + 1))
+	}
+}
+
+// Table returns the order-th derivatives of the basis functions, one row for
+// each of the points.
+func (s Space) Table(points []float64, order int) linalg.Matrix {
+	table := linalg.New(len(points), s.Modes)
+	for i, x := range points {
+		s.Values(table.Row(i), x, order)
+	}
+	return table
+}
+
+// Derivative returns the matrix that takes a function's coefficients to those
+// of its order-th derivative: column k is the derivative of basis function k.
+func (s Space) Derivative(order int) linalg.Matrix {
+	n := s.Modes
+	d := linalg.Identity(n)
+	if order == 0 || n == 0 {
+		return d
+	}
+	if s.Periodic {
+		d.Set(0, 0, 0)
+		for k := 1; 2*k < n; k++ {
+			re, im := s.symbol(k, order)
+			copy(d.Row(2*k - 1)[2*k-1:], []float64{re, im})
+			copy(d.Row(2 * k)[2*k-1:], []float64{-im, re})
+		}
+		return d
+	}
+	// Coefficient a of a derivative is √(2a+1) times the sum of √(2k+1) c[k]
+	// over k = a+1, a+3, ... All terms are positive, so nothing cancels.
+	for range order {
+		sums, next := linalg.New(2, n), linalg.New(n, n)
+		for a := n - 2; a >= 0; a-- {
+			linalg.Axpy(math.Sqrt(float64(2*a+3)), d.Row(a+1), sums.Row(a%2))
+			linalg.Axpy(2*math.Sqrt(float64(2*a+1))/(s.Hi-s.Lo), sums.Row(a%2), next.Row(a))
+		}
+		d = next
+	}
+	return d
+}
