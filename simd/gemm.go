@@ -1,14 +1,133 @@
 package simd
 
-import (
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/gonum"
+import "sync"
+
+const (
+	// bandRows is the most rows of a that meet one panel of b, and panelSize
+	// the most elements in that panel: the first keeps a in the second-level
+	// cache, the second keeps b in the first.
+	bandRows  = 384
+	panelSize = 4096
+	// packRows is the number of rows of a from which copying a panel of b, to
+	// make it aligned and contiguous, pays.
+	packRows = 96
+	// dotsWidth is the most rows of b that the dots kernel takes.
+	dotsWidth = 4
 )
+
+// panelWidth is the most columns of b that the panel kernel takes.
+var panelWidth = [...]int{Generic: 4, AVX2: 8, AVX512: 32}
+
+var panels = sync.Pool{New: func() any { return new([panelSize]float64) }}
 
 // Gemm sets c to alpha*op(a)*op(b) + beta*c, where op transposes if asked to,
 // op(a) is m by k and op(b) is k by n. The matrices are row-major, with rows lda,
-// ldb and ldc apart. If beta is 0, c is not read.
+// ldb and ldc apart, and c shares no element with a or b. If beta is 0, c is not
+// read. Gemm panics if a matrix does not fit its slice.
 func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	op := map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}
-	gonum.Implementation{}.Dgemm(op[transA], op[transB], m, n, k, alpha, a, max(1, lda), b, max(1, ldb), beta, c, max(1, ldc))
+	if m <= 0 || n <= 0 {
+		return
+	}
+	mustFit(m, n, c, ldc, 1)
+	if k <= 0 || alpha == 0 {
+		scaleRows(m, n, beta, c, ldc)
+		return
+	}
+	// The steps in memory down a column and along a row, of op(a) and op(b).
+	downA, alongA, downB, alongB := lda, 1, ldb, 1
+	if transA {
+		downA, alongA = 1, lda
+	}
+	if transB {
+		downB, alongB = 1, ldb
+	}
+	mustFit(m, k, a, downA, alongA)
+	mustFit(k, n, b, downB, alongB)
+	if beta == 0 {
+		beta = 0 // the kernels compare bits, and -0 has others
+	}
+	if n == 1 && ldc == 1 { // a column of c is a row of its transpose, which fills the vectors
+		m, n, a, b = n, m, b, a
+		downA, alongA, downB, alongB = alongB, downB, alongA, downA
+	}
+	switch {
+	case alongB == 1 && n <= panelWidth[active] && n*k <= panelSize && (n > 1 || k == 1):
+		panel(m, n, k, alpha, a, downA, alongA, b, downB, beta, c, ldc)
+	case alongA == 1 && downB == 1 && preferDots(m, n, k):
+		for j := 0; j < n; j += dotsWidth {
+			dots(m, min(dotsWidth, n-j), k, alpha, a, downA, b[j*alongB:], alongB, beta, c[j:], ldc)
+		}
+	default:
+		blocked(m, n, k, alpha, a, downA, alongA, b, downB, alongB, beta, c, ldc)
+	}
+}
+
+// preferDots tells whether summing across the lanes of every entry of c costs
+// less than transposing b and leaving lanes idle.
+func preferDots(m, n, k int) bool { return k >= 4*m || k >= 128 && min(m, n) <= 24 }
+
+// blocked cuts a product into calls of the panel kernel.
+func blocked(m, n, k int, alpha float64, a []float64, downA, alongA int, b []float64, downB, alongB int, beta float64, c []float64, ldc int) {
+	width := panelWidth[active]
+	var buffer *[panelSize]float64
+	if alongB != 1 || m >= packRows && n > width {
+		buffer = panels.Get().(*[panelSize]float64)
+		defer panels.Put(buffer)
+	}
+	depth, height := evenPart(k, min(256, panelSize/width)), evenPart(m, bandRows)
+	for p := 0; p < k; p += depth {
+		kb := min(depth, k-p)
+		for i := 0; i < m; i += height {
+			for j := 0; j < n; j += width {
+				nb, from, ld := min(width, n-j), b[p*downB+j*alongB:], downB
+				if buffer != nil {
+					if alongB == 1 {
+						pack(kb, nb, from, downB, buffer[:], width)
+					} else {
+						transpose(nb, kb, from, alongB, buffer[:], width)
+					}
+					from, ld = buffer[:], width
+				}
+				panel(min(height, m-i), nb, kb, alpha, a[i*downA+p*alongA:], downA, alongA, from, ld, beta, c[i*ldc+j:], ldc)
+			}
+		}
+		beta = 1
+	}
+}
+
+// evenPart returns the size, at most limit, of the fewest equal parts that cover n.
+func evenPart(n, limit int) int {
+	if n <= limit {
+		return n
+	}
+	parts := (n + limit - 1) / limit
+	return min(limit, ((n+parts-1)/parts+7)&^7)
+}
+
+// Transpose sets dst, which is cols by rows, to the transpose of src. Their rows
+// are ldd and lds apart, and they do not overlap.
+func Transpose(rows, cols int, src []float64, lds int, dst []float64, ldd int) {
+	if rows <= 0 || cols <= 0 {
+		return
+	}
+	mustFit(rows, cols, src, lds, 1)
+	mustFit(cols, rows, dst, ldd, 1)
+	transpose(rows, cols, src, lds, dst, ldd)
+}
+
+// mustFit keeps the assembly, which checks nothing, inside x.
+func mustFit(rows, cols int, x []float64, down, along int) {
+	if down|along < 0 || (rows-1)*down+(cols-1)*along >= len(x) {
+		panic("simd: a matrix does not fit its slice")
+	}
+}
+
+func scaleRows(m, n int, beta float64, c []float64, ldc int) {
+	for i := range m {
+		if row := c[i*ldc:][:n]; beta == 0 {
+			clear(row)
+		} else {
+			scale(beta, row)
+		}
+	}
 }

@@ -2,3 +2,4 @@ package simd
 
 //go:generate go run -C ../asm ./vector
 //go:generate go run -C ../asm ./peak
+//go:generate go run -C ../asm ./gemm

@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func spinAVX2(rounds int, x float64) float64
-// Requires: AVX, FMA3, SSE2
+// Requires: AVX, FMA3
 TEXT ·spinAVX2(SB), NOSPLIT, $0-24
 	VBROADCASTSD x+8(FP), Y0
 	VXORPD       Y1, Y1, Y1
@@ -55,12 +55,12 @@ rest2:
 	VADDPD       X0, X9, X9
 	VUNPCKHPD    X9, X9, X0
 	VADDSD       X0, X9, X9
-	MOVSD        X9, ret+16(FP)
+	VMOVSD       X9, ret+16(FP)
 	VZEROUPPER
 	RET
 
 // func spinAVX512(rounds int, x float64) float64
-// Requires: AVX, AVX512DQ, AVX512F, SSE2
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·spinAVX512(SB), NOSPLIT, $0-24
 	VBROADCASTSD x+8(FP), Z0
 	VXORPD       Z1, Z1, Z1
@@ -114,6 +114,6 @@ rest4:
 	VADDPD        X0, X9, X9
 	VUNPCKHPD     X9, X9, X0
 	VADDSD        X0, X9, X9
-	MOVSD         X9, ret+16(FP)
+	VMOVSD        X9, ret+16(FP)
 	VZEROUPPER
 	RET

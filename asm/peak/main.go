@@ -27,5 +27,5 @@ func spin(w vec.Width) {
 			build.VFMADD213PD(x, x, sum)
 		}
 	})
-	build.Store(w.Sum(sums...), build.ReturnIndex(0))
+	vec.Return(w.Sum(sums...))
 }

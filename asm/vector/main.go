@@ -33,7 +33,7 @@ func dot(w vec.Width) {
 	w.Each(vec.Len("x"), unroll, func(s vec.Step) {
 		build.VFMADD231PD(s.Load(x), s.Load(y), sums[s.Slot])
 	})
-	build.Store(w.Sum(sums...), build.ReturnIndex(0))
+	vec.Return(w.Sum(sums...))
 }
 
 func axpy(w vec.Width) {

@@ -23,3 +23,20 @@ func Address(param string) operand.Mem {
 	}
 	return basic.Addr
 }
+
+// Stride returns a register with the named count of float64, in bytes.
+func Stride(param string) reg.Register {
+	r := Int(param)
+	build.SHLQ(operand.U8(3), r)
+	return r
+}
+
+// Return makes the lowest lane of x the function's result. It avoids the SSE
+// move of build.Store, which stalls while the upper lanes are in use.
+func Return(x reg.Register) {
+	basic, err := build.ReturnIndex(0).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	build.VMOVSD(x, basic.Addr)
+}
