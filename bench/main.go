@@ -1,0 +1,53 @@
+// Bench times tsmpi beside OpenBLAS, FFTW and JAX on one thread, and rewrites
+// the tables of docs/performance.md. It runs in the root of the repository,
+// through `make bench`. It is a module of its own, so that the peers stay out of
+// the product's build.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"runtime"
+	"slices"
+)
+
+// sections holds what measures each table, by the name in the table's markers.
+// The file of a section adds it here.
+var sections = map[string]func() (table, error){}
+
+var document = flag.String("document", "docs/performance.md", "the page whose tables to rewrite; empty to only print them")
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	runtime.LockOSThread()
+	all := slices.Sorted(maps.Keys(sections))
+	names := flag.Args()
+	if len(names) == 0 {
+		names = all
+	}
+	for _, name := range names {
+		if sections[name] == nil {
+			log.Fatalf("no section %q: there are %v", name, all)
+		}
+	}
+	for _, name := range names {
+		if err := run(name); err != nil {
+			log.Fatalf("%s: %v", name, err)
+		}
+	}
+}
+
+func run(name string) error {
+	t, err := sections[name]()
+	if err != nil {
+		return err
+	}
+	fmt.Println(t.markdown())
+	if *document == "" {
+		return nil
+	}
+	return rewrite(*document, name, t.markdown())
+}
