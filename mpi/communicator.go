@@ -14,8 +14,8 @@ type Communicator interface {
 	// Exchange sends one vector to a peer and receives another from it. The peer
 	// makes the same call with the lengths swapped. Either vector may be empty.
 	Exchange(peer int, send, receive []float64)
-	// Broadcast copies process 0's data over everyone else's, of the same length.
-	Broadcast(data []byte)
+	// Broadcast copies the root process's data over everyone else's, of the same length.
+	Broadcast(root int, data []byte)
 	// Close ends communication. Every process calls it.
 	Close()
 }
@@ -33,7 +33,7 @@ func (Single) Processes() int { return 1 }
 func (Single) Exchange(_ int, send, receive []float64) { copy(receive, send) }
 
 // Broadcast has nobody to tell.
-func (Single) Broadcast([]byte) {}
+func (Single) Broadcast(int, []byte) {}
 
 // Close has nothing to release.
 func (Single) Close() {}

@@ -82,13 +82,16 @@ func (t *Team) Max(x []float64) {
 }
 
 // Broadcast returns process 0's data on every process.
-func (t *Team) Broadcast(data []byte) []byte {
+func (t *Team) Broadcast(data []byte) []byte { return t.BroadcastFrom(0, data) }
+
+// BroadcastFrom returns one process's data on every process.
+func (t *Team) BroadcastFrom(root int, data []byte) []byte {
 	length := binary.LittleEndian.AppendUint64(nil, uint64(len(data)))
-	t.comm.Broadcast(length)
-	if t.Process() != 0 {
+	t.comm.Broadcast(root, length)
+	if t.Process() != root {
 		data = make([]byte, binary.LittleEndian.Uint64(length))
 	}
-	t.comm.Broadcast(data)
+	t.comm.Broadcast(root, data)
 	return data
 }
 

@@ -94,12 +94,11 @@ func (w *World) Exchange(peer int, send, receive []float64) {
 }
 
 // Broadcast implements [mpi.Communicator].
-func (w *World) Broadcast(data []byte) {
+func (w *World) Broadcast(root int, data []byte) {
 	w.checkThread()
 	defer w.pinner.Unpin()
-	const root = 0
 	check(purego.SyscallN(w.lib.ibcast, pin(w, data), count(data), w.lib.byte,
-		root, w.lib.world, uintptr(unsafe.Pointer(&w.requests[0]))))
+		uintptr(root), w.lib.world, uintptr(unsafe.Pointer(&w.requests[0]))))
 	w.wait(&w.requests[0])
 }
 

@@ -48,13 +48,15 @@ func (c *channels) Exchange(peer int, send, receive []float64) {
 	deliver(receive, <-c.link(peer, c.process))
 }
 
-func (c *channels) Broadcast(data []byte) {
-	if c.process != 0 {
-		deliver(data, <-c.link(0, c.process))
+func (c *channels) Broadcast(root int, data []byte) {
+	if c.process != root {
+		deliver(data, <-c.link(root, c.process))
 		return
 	}
-	for peer := 1; peer < c.processes; peer++ {
-		c.link(0, peer) <- slices.Clone(data)
+	for peer := range c.processes {
+		if peer != root {
+			c.link(root, peer) <- slices.Clone(data)
+		}
 	}
 }
 

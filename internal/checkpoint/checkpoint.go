@@ -1,0 +1,104 @@
+// Package checkpoint is the format of checkpoint.npz: a solver's state, and
+// what tells whether a job may continue from it.
+package checkpoint
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tsmpi/internal/npz"
+	"tsmpi/solver/problem"
+	"tsmpi/solver/state"
+)
+
+// Version is the format that Encode writes and Decode reads.
+const Version = 1
+
+// The names of the arrays. Text is stored a byte to a number.
+const (
+	versionName     = "format_version"
+	fingerprintName = "fingerprint"
+	methodName      = "method"
+	secondsName     = "seconds"
+	digestName      = "sha256"
+	statePrefix     = "state."
+)
+
+// Checkpoint is a solve in mid-course.
+type Checkpoint struct {
+	// Fingerprint is the job's, and so identifies the problem.
+	Fingerprint string
+	Method      problem.Method
+	// Seconds is how long the solve had run.
+	Seconds float64
+	State   state.Arrays
+}
+
+// Encode returns the bytes of the file. The same checkpoint gives the same bytes.
+func (c *Checkpoint) Encode() ([]byte, error) {
+	arrays := map[string][]float64{
+		versionName:     {Version},
+		fingerprintName: convert[float64]([]byte(c.Fingerprint)),
+		methodName:      convert[float64]([]byte(c.Method)),
+		secondsName:     {c.Seconds},
+	}
+	for name, values := range c.State {
+		arrays[statePrefix+name] = values
+	}
+	arrays[digestName] = digest(arrays)
+	var file bytes.Buffer
+	err := npz.Write(&file, arrays)
+	return file.Bytes(), err
+}
+
+// Decode returns the checkpoint in the bytes of a file, or what is wrong with it.
+func Decode(file []byte) (*Checkpoint, error) {
+	arrays, err := npz.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	if version := arrays[versionName]; len(version) == 1 && version[0] != Version {
+		return nil, fmt.Errorf("the file has format %v, and this tsmpi reads format %d; use the tsmpi that wrote it", version[0], Version)
+	}
+	stored := arrays[digestName]
+	delete(arrays, digestName)
+	if !slices.Equal(stored, digest(arrays)) || len(arrays[secondsName]) != 1 {
+		return nil, errors.New("the file is damaged or is not a checkpoint: its checksum does not match")
+	}
+	c := &Checkpoint{
+		Fingerprint: string(convert[byte](arrays[fingerprintName])),
+		Method:      problem.Method(convert[byte](arrays[methodName])),
+		Seconds:     arrays[secondsName][0],
+		State:       state.Arrays{},
+	}
+	for name, values := range arrays {
+		if name, ok := strings.CutPrefix(name, statePrefix); ok {
+			c.State[name] = values
+		}
+	}
+	return c, nil
+}
+
+// digest covers the arrays' names and number, which a zip archive's own checksums do not.
+func digest(arrays map[string][]float64) []float64 {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(arrays)) {
+		fmt.Fprintf(hash, "%s %d\n", name, len(arrays[name]))
+		_ = binary.Write(hash, binary.LittleEndian, arrays[name]) // A hash takes every write.
+	}
+	return convert[float64](hash.Sum(nil))
+}
+
+func convert[To, From byte | float64](from []From) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = To(v)
+	}
+	return to
+}

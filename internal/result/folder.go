@@ -1,0 +1,181 @@
+// Package result keeps the result folder of a solve: what its files hold, when
+// they may be replaced, and how that is done without ever losing one.
+package result
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"tsmpi/internal/checkpoint"
+	"tsmpi/job"
+	"tsmpi/solver/state"
+)
+
+// Options are the user's wishes about what a folder already holds.
+type Options struct {
+	Resume, Force bool
+	// Note tells the user of something that is done to earlier files.
+	Note func(format string, args ...any)
+}
+
+// Folder is a result folder, locked for one solve of a job.
+type Folder struct {
+	store   *store
+	job     *job.Job
+	options Options
+	earlier contents
+	// checkpointHash identifies the checkpoint that this solve last wrote.
+	checkpointHash string
+}
+
+// contents is what a folder held when it was opened.
+type contents struct {
+	// summary is nil if there was no result of ours.
+	summary *Summary
+	job     []byte
+	// checkpoint is nil if checkpointFile is, or if damage says why it is unreadable.
+	checkpoint     *checkpoint.Checkpoint
+	checkpointFile []byte
+	damage         error
+	// foreign lists the entries that tsmpi did not write. Hidden ones do not count.
+	foreign []string
+}
+
+// Open locks a folder for a job, making it if need be. It returns a [*Refusal]
+// if the solve would replace what the options do not allow it to.
+func Open(dir string, j *job.Job, options Options) (*Folder, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, refuse("%s is a file, not a folder; choose another name with --out", dir)
+	}
+	s, err := openStore(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{store: s, job: j, options: options}
+	if err = f.inspect(); err == nil {
+		err = f.admit()
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *Folder) inspect() error {
+	entries, err := os.ReadDir(f.store.dir)
+	if err != nil {
+		return err
+	}
+	e := &f.earlier
+	if file, err := os.ReadFile(f.store.path(SummaryFile)); err == nil {
+		e.summary = parseSummary(file)
+		e.job, _ = os.ReadFile(f.store.path(JobFile)) // Without it, no job is the very same.
+	}
+	if e.checkpointFile, e.damage = os.ReadFile(f.store.path(CheckpointFile)); e.damage == nil {
+		e.checkpoint, e.damage = checkpoint.Decode(e.checkpointFile)
+	} else if errors.Is(e.damage, fs.ErrNotExist) {
+		e.damage = nil
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		ofResult := e.summary != nil && slices.Contains(resultFiles, name) && !entry.IsDir()
+		ofSolve := e.checkpoint != nil && name == CheckpointFile
+		if !ofResult && !ofSolve && !strings.HasPrefix(name, ".") {
+			e.foreign = append(e.foreign, name)
+		}
+	}
+	return nil
+}
+
+// Checkpoint returns the file to resume from, or nil if that was not asked for.
+func (f *Folder) Checkpoint() []byte {
+	if !f.options.Resume {
+		return nil
+	}
+	return f.earlier.checkpointFile
+}
+
+// SaveCheckpoint replaces the checkpoint with the state of a solve that has run for so long.
+func (f *Folder) SaveCheckpoint(arrays state.Arrays, seconds float64) error {
+	c := checkpoint.Checkpoint{
+		Fingerprint: f.job.Fingerprint, Method: f.job.Problem.Settings.Method, Seconds: seconds, State: arrays,
+	}
+	file, err := c.Encode()
+	if err != nil {
+		return err
+	}
+	if err := f.setAside(CheckpointFile); err != nil {
+		return err
+	}
+	if err := f.store.write(file, CheckpointFile); err != nil {
+		return err
+	}
+	f.checkpointHash = hash(file)
+	return nil
+}
+
+// DiscardCheckpoint takes back what SaveCheckpoint wrote, for a job that turned out to be bad.
+func (f *Folder) DiscardCheckpoint() error {
+	switch {
+	case f.checkpointHash == "":
+		return nil
+	case f.earlier.checkpoint == nil:
+		return os.Remove(f.store.path(CheckpointFile))
+	}
+	return f.store.write(f.earlier.checkpointFile, CheckpointFile)
+}
+
+// Save writes the files of a run in place of the earlier result, and reports
+// whether it did. An interrupted run does not replace one that ran to its end.
+func (f *Folder) Save(run *Run) (saved bool, err error) {
+	summary := run.Summary()
+	summary.Checkpoint = f.checkpointHash
+	if !summary.complete() && f.earlier.summary.complete() {
+		return false, nil
+	}
+	if err := f.admitOutcome(summary); err != nil {
+		return false, err
+	}
+	files, err := run.render(summary)
+	if err != nil {
+		return false, err
+	}
+	if err := f.setAside(resultFiles...); err != nil {
+		return false, err
+	}
+	if err := f.store.commit(files); err != nil {
+		return false, err
+	}
+	return true, f.store.install()
+}
+
+// Close unlocks the folder, and removes it if Open made it and nothing was saved.
+func (f *Folder) Close() { f.store.close() }
+
+// setAside renames those of the named entries that are not ours, so that they are not overwritten.
+func (f *Folder) setAside(names ...string) error {
+	for _, name := range names {
+		i := slices.Index(f.earlier.foreign, name)
+		if i < 0 {
+			continue
+		}
+		kept := f.store.path(name + ".bak")
+		for exists(kept) {
+			kept += ".bak"
+		}
+		if err := os.Rename(f.store.path(name), kept); err != nil {
+			return err
+		}
+		f.earlier.foreign = slices.Delete(f.earlier.foreign, i, i+1)
+		f.options.Note("the %s that was there is kept as %s", name, kept)
+	}
+	return nil
+}
+
+func hash(file []byte) string { return fmt.Sprintf("%x", sha256.Sum256(file)) }

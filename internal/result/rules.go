@@ -1,0 +1,101 @@
+package result
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"tsmpi/solver"
+)
+
+// longRun is how long an unfinished solve must have run for its checkpoint to
+// be protected. A shorter one is started over, with a note.
+const longRun = time.Minute
+
+// estimateSlack is the ratio within which two estimates count as equally accurate.
+const estimateSlack = 2
+
+// Refusal says why a job may not use a folder. Nothing in it has changed.
+type Refusal struct{ reason string }
+
+func (r *Refusal) Error() string { return r.reason }
+
+func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+// admit decides, before the solve, whether it may replace what the folder holds.
+func (f *Folder) admit() error {
+	if f.options.Resume {
+		if err := f.admitResume(); err != nil {
+			return err
+		}
+	}
+	if f.options.Force {
+		return nil
+	}
+	const remedy = "choose another folder with --out, or replace it with --force"
+	dir, e, tolerance := f.store.dir, f.earlier, f.job.Problem.Settings.Tolerance
+	finished := e.summary.complete() && e.summary.Checkpoint == hash(e.checkpointFile)
+	switch {
+	case e.summary != nil && e.summary.Fingerprint != f.job.Fingerprint:
+		return refuse("%s holds the result of a different problem; %s", dir, remedy)
+	case e.damage != nil:
+		return refuse("%s: %v; start over with --force, which keeps the file under another name", f.store.path(CheckpointFile), e.damage)
+	case e.checkpoint != nil && e.checkpoint.Fingerprint != f.job.Fingerprint:
+		return refuse("%s holds the checkpoint of a different problem; %s", dir, remedy)
+	case f.options.Resume:
+		return nil // The folder is this solve's, whatever else has been put there since.
+	case len(e.foreign) > 0:
+		return refuse("%s holds files that are not part of a result, such as %q; "+
+			"choose another folder with --out, or write beside them with --force", dir, e.foreign[0])
+	case e.summary.beats(tolerance):
+		return refuse("%s holds a more accurate result (error estimate %.2g) than the tolerance %g asks for; %s",
+			dir, e.summary.Estimate, tolerance, remedy)
+	case e.checkpoint != nil && !finished:
+		return f.admitRestart()
+	}
+	return nil
+}
+
+func (f *Folder) admitResume() error {
+	path, c := f.store.path(CheckpointFile), f.earlier.checkpoint
+	switch {
+	case f.earlier.damage != nil:
+		return fmt.Errorf("cannot resume from %s: %w (it is left in place)", path, f.earlier.damage)
+	case c == nil:
+		return refuse("cannot resume: there is no checkpoint %s; leave out --resume, or name the earlier run's folder with --out", path)
+	case c.Fingerprint != f.job.Fingerprint:
+		return refuse("cannot resume: %s is the checkpoint of a different problem (equation, domain or data)", path)
+	case c.Method != f.job.Problem.Settings.Method:
+		return refuse("cannot resume: %s is a checkpoint of solver.method = %q", path, c.Method)
+	}
+	return nil
+}
+
+// admitRestart decides whether to give up the checkpoint of a solve that has no result.
+func (f *Folder) admitRestart() error {
+	ran := time.Duration(f.earlier.checkpoint.Seconds * float64(time.Second)).Round(100 * time.Millisecond)
+	if ran >= longRun {
+		return refuse("%s holds the checkpoint of an unfinished solve that ran for %v; "+
+			"continue it with --resume, or start over with --force", f.store.dir, ran)
+	}
+	f.options.Note("starting over; --resume would have continued the unfinished solve in %s (%v)", f.store.dir, ran)
+	return nil
+}
+
+// beats reports whether a result was asked for, and has, more accuracy than a tolerance.
+func (s *Summary) beats(tolerance float64) bool {
+	return s.complete() && s.Tolerance < tolerance && s.Estimate < tolerance
+}
+
+// admitOutcome protects a more accurate result where only the solve could tell:
+// when a changed job has no relative tolerance, or has missed it.
+func (f *Folder) admitOutcome(outcome *Summary) error {
+	e := f.earlier
+	met := outcome.Status == solver.Converged && outcome.Estimate <= outcome.Tolerance
+	if f.options.Force || !e.summary.complete() || met || bytes.Equal(e.job, f.job.Text) ||
+		outcome.Estimate <= estimateSlack*e.summary.Estimate {
+		return nil
+	}
+	return fmt.Errorf("%s holds a more accurate result (error estimate %.2g against %.2g), which is left in place; "+
+		"this solve is in the checkpoint, and --resume --force saves it instead", f.store.dir, e.summary.Estimate, outcome.Estimate)
+}

@@ -1,0 +1,77 @@
+package result
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+
+	"tsmpi/internal/report"
+	"tsmpi/internal/solutionfile"
+	"tsmpi/job"
+	"tsmpi/solver"
+	"tsmpi/solver/verify"
+)
+
+// The files of a result folder.
+const (
+	SummaryFile    = "summary.json"
+	SolutionFile   = "solution.npz"
+	HistoryFile    = "history.csv"
+	JobFile        = "job.toml"
+	ReportFile     = "report.html"
+	CheckpointFile = "checkpoint.npz"
+)
+
+// resultFiles are replaced as one. The summary is the first to go and the last
+// to come, so a folder that has a summary has the rest of that result.
+var resultFiles = []string{SummaryFile, SolutionFile, HistoryFile, JobFile, ReportFile}
+
+// Run is a solve that has ended, with all that its files record.
+type Run struct {
+	Name   string
+	Job    *job.Job
+	Result *solver.Result
+	// Distance is nil if the true error is not known.
+	Distance           *verify.Distance
+	ISA, Version       string
+	Processes, Threads int
+}
+
+// render returns the contents of each of resultFiles.
+func (r *Run) render(summary *Summary) (map[string][]byte, error) {
+	page := report.Run{
+		Name: r.Name, Equation: r.Job.Equation, Job: string(r.Job.Text),
+		Tolerance: summary.Tolerance, Result: r.Result, Distance: r.Distance,
+	}
+	files := map[string][]byte{JobFile: r.Job.Text}
+	for name, write := range map[string]func(io.Writer) error{
+		SummaryFile:  summary.write,
+		SolutionFile: func(w io.Writer) error { return solutionfile.Write(w, r.Result.Solution) },
+		HistoryFile:  func(w io.Writer) error { return writeHistory(w, r.Result.History) },
+		ReportFile:   func(w io.Writer) error { return report.Write(w, page) },
+	} {
+		var file bytes.Buffer
+		if err := write(&file); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		files[name] = file.Bytes()
+	}
+	return files, nil
+}
+
+func writeHistory(w io.Writer, history []solver.Record) error {
+	number := func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
+	rows := [][]string{{"update", "stage", "rank", "loss", "estimate", "seconds"}}
+	for _, r := range history {
+		estimate := ""
+		if r.Estimate >= 0 {
+			estimate = number(r.Estimate)
+		}
+		rows = append(rows, []string{
+			strconv.Itoa(r.Update), r.Stage, strconv.Itoa(r.Rank), number(r.Loss), estimate, number(r.Seconds),
+		})
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

@@ -1,0 +1,157 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// A store's own entries. They are there only while it is open, or after a kill.
+const (
+	lockFile      = ".tsmpi-lock"
+	stagingFolder = ".tsmpi-staging"
+	readyFolder   = ".tsmpi-ready"
+)
+
+// store is a locked directory in which resultFiles are replaced as one.
+//
+// New files are written and synced in stagingFolder. Renaming that to
+// readyFolder is the commit; install then moves them into place. After a kill in
+// between, [ReadFile] finds the new files and the next run finishes the move.
+// Only rename is relied on, which the file systems of clusters do have.
+type store struct {
+	dir  string
+	lock *flock.Flock
+	// created lists the directories that were made for it, innermost first.
+	created []string
+}
+
+func openStore(dir string) (*store, error) {
+	s := &store{dir: dir, lock: flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))}
+	for d := filepath.Clean(dir); !exists(d) && d != filepath.Dir(d); d = filepath.Dir(d) {
+		s.created = append(s.created, d)
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	locked, err := s.lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
+	}
+	if !locked || !s.holdsCurrentLock() {
+		s.lock.Close()
+		return nil, fmt.Errorf("another run is writing to %s; wait for it, or choose another folder with --out", dir)
+	}
+	if err := errors.Join(s.install(), os.RemoveAll(s.path(stagingFolder))); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// holdsCurrentLock is false if a run that was ending removed the file as we locked it.
+func (s *store) holdsCurrentLock() bool {
+	held, err := s.lock.Stat()
+	if err != nil {
+		return false
+	}
+	current, err := os.Stat(s.path(lockFile))
+	return err == nil && os.SameFile(held, current)
+}
+
+// close removes the store's own entries, and the directories that it made if
+// they are still empty. What it cannot remove is harmless.
+func (s *store) close() {
+	os.RemoveAll(s.path(stagingFolder))
+	os.Remove(s.path(lockFile))
+	s.lock.Close()
+	for _, dir := range s.created {
+		os.Remove(dir)
+	}
+}
+
+func (s *store) path(names ...string) string {
+	return filepath.Join(append([]string{s.dir}, names...)...)
+}
+
+// write replaces one file, atomically and durably.
+func (s *store) write(data []byte, names ...string) error {
+	staging, path := s.path(stagingFolder), s.path(names...)
+	if err := os.MkdirAll(staging, 0o777); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(staging)); err != nil {
+		var ofTemporary *fs.PathError
+		if errors.As(err, &ofTemporary) {
+			err = ofTemporary.Err
+		}
+		return fmt.Errorf("cannot write %s: %w", s.path(filepath.Base(path)), err)
+	}
+	return syncDirectory(filepath.Dir(path))
+}
+
+// commit stores a new result, for install to move into place.
+func (s *store) commit(files map[string][]byte) error {
+	for _, name := range resultFiles {
+		if err := s.write(files[name], stagingFolder, name); err != nil {
+			return err
+		}
+	}
+	if err := os.Rename(s.path(stagingFolder), s.path(readyFolder)); err != nil {
+		return err
+	}
+	return syncDirectory(s.dir)
+}
+
+// install moves a committed result into place, if there is one. It removes all
+// old files before it adds any, and can be cut short and run again.
+func (s *store) install() error {
+	if !exists(s.path(readyFolder)) {
+		return nil
+	}
+	waiting := slices.DeleteFunc(slices.Clone(resultFiles), func(name string) bool {
+		return !exists(s.path(readyFolder, name))
+	})
+	for _, name := range waiting {
+		if err := os.Remove(s.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for _, name := range slices.Backward(waiting) {
+		if err := os.Rename(s.path(readyFolder, name), s.path(name)); err != nil {
+			return err
+		}
+	}
+	if err := syncDirectory(s.dir); err != nil {
+		return err
+	}
+	return os.RemoveAll(s.path(readyFolder))
+}
+
+// ReadFile returns a file of the latest result in a folder. It needs no lock.
+func ReadFile(dir, name string) ([]byte, error) {
+	if data, err := os.ReadFile(filepath.Join(dir, readyFolder, name)); err == nil {
+		return data, nil
+	}
+	return os.ReadFile(filepath.Join(dir, name))
+}
+
+func syncDirectory(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,90 @@
+package result
+
+import (
+	"encoding/json"
+	"io"
+
+	"tsmpi/solver"
+	"tsmpi/solver/problem"
+)
+
+// summaryFormat is the version of summary.json.
+const summaryFormat = 1
+
+// Summary is summary.json, which docs/commands.md describes.
+type Summary struct {
+	Format            int            `json:"format_version"`
+	Status            solver.Status  `json:"status"`
+	Limit             string         `json:"limit"`
+	Advice            string         `json:"advice"`
+	Method            problem.Method `json:"method"`
+	Tolerance         float64        `json:"tolerance"`
+	Estimate          float64        `json:"error_estimate"`
+	Error             *float64       `json:"error,omitempty"`
+	ErrorIsAbsolute   bool           `json:"error_is_absolute,omitempty"`
+	StandardError     *float64       `json:"error_standard_error,omitempty"`
+	Form              string         `json:"form"`
+	Rank              int            `json:"rank"`
+	Dim               int            `json:"dim"`
+	Modes             []int          `json:"modes"`
+	TimeModes         int            `json:"time_modes"`
+	Slabs             int            `json:"slabs"`
+	Updates           int            `json:"updates"`
+	ResumedFromUpdate int            `json:"resumed_from_update"`
+	Flops             float64        `json:"flops"`
+	Seconds           float64        `json:"seconds"`
+	ISA               string         `json:"isa"`
+	Processes         int            `json:"processes"`
+	Threads           int            `json:"threads"`
+	Version           string         `json:"version"`
+	Fingerprint       string         `json:"fingerprint"`
+	// Checkpoint is the SHA-256 of the checkpoint that the solve ended with.
+	Checkpoint string `json:"checkpoint_sha256"`
+}
+
+// Summary returns what summary.json says of the run, but for its checkpoint.
+func (r *Run) Summary() *Summary {
+	settings, res := r.Job.Problem.Settings, r.Result
+	s := &Summary{
+		Format: summaryFormat, Status: res.Status, Limit: res.Limit, Advice: res.Advice,
+		Method: settings.Method, Tolerance: settings.Tolerance, Estimate: res.Estimate,
+		Form: res.Form, Rank: res.Rank, Dim: res.Solution.Dim(), Slabs: len(res.Solution.Slabs),
+		Updates: res.Updates, ResumedFromUpdate: res.ResumedFrom, Flops: res.Flops, Seconds: res.Seconds,
+		ISA: r.ISA, Processes: r.Processes, Threads: r.Threads, Version: r.Version,
+		Fingerprint: r.Job.Fingerprint,
+	}
+	modes := make([]int, 1+s.Dim)
+	for _, slab := range res.Solution.Slabs {
+		for site, space := range slab.Spaces {
+			modes[site] = max(modes[site], space.Modes)
+		}
+	}
+	s.TimeModes, s.Modes = modes[0], modes[1:]
+	if d := r.Distance; d != nil {
+		s.Error, s.ErrorIsAbsolute = &d.Error, d.Absolute
+		if d.Samples > 0 {
+			s.StandardError = &d.StandardError
+		}
+	}
+	return s
+}
+
+// complete reports whether there is a summary, of a solve that ran to its end.
+func (s *Summary) complete() bool { return s != nil && s.Status != solver.Interrupted }
+
+// write fails on a number that is not finite, which JSON cannot hold.
+func (s *Summary) write(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(s)
+}
+
+// parseSummary returns nil for a file that tsmpi did not write.
+func parseSummary(file []byte) *Summary {
+	var s Summary
+	if json.Unmarshal(file, &s) != nil || s.Format != summaryFormat || s.Fingerprint == "" {
+		return nil
+	}
+	return &s
+}

@@ -1,0 +1,39 @@
+// Package jobs embeds the shipped jobs, for `tsmpi init`.
+package jobs
+
+import (
+	"embed"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+//go:embed *.toml paper/*.toml
+var files embed.FS
+
+// Job is one shipped job file.
+type Job struct {
+	// Path is its place in this folder, such as "paper/heat.toml", and Name is then "heat".
+	Path, Name string
+	Text       []byte
+}
+
+// Title returns the first line of the job's header.
+func (j Job) Title() string {
+	line, _, _ := strings.Cut(string(j.Text), "\n")
+	return strings.TrimPrefix(line, "# ")
+}
+
+// All returns the shipped jobs, the paper's first.
+func All() []Job {
+	var all []Job
+	for _, pattern := range []string{"paper/*.toml", "*.toml"} {
+		// The patterns are well formed and the files are in memory, so nothing fails.
+		paths, _ := fs.Glob(files, pattern)
+		for _, p := range paths {
+			text, _ := files.ReadFile(p)
+			all = append(all, Job{Path: p, Name: strings.TrimSuffix(path.Base(p), ".toml"), Text: text})
+		}
+	}
+	return all
+}
