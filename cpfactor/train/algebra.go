@@ -60,7 +60,7 @@ func Sum(terms ...*Train) *Train {
 			if j == 0 {
 				weight = math.Ldexp(1, t.Exp-out.Exp)
 			}
-			sum.addBlock(top%left, side%right, weight, t.Cores[j])
+			sum.AddBlock(top%left, side%right, weight, t.Cores[j])
 			top, side = top+t.Cores[j].Left, side+t.Cores[j].Right
 		}
 		out.Cores[j] = sum
@@ -68,8 +68,8 @@ func Sum(terms ...*Train) *Train {
 	return out
 }
 
-// addBlock adds weight*block to c, from left state top and right state side on.
-func (c Core) addBlock(top, side int, weight float64, block Core) {
+// AddBlock adds weight*block to c, from left state top and right state side on.
+func (c Core) AddBlock(top, side int, weight float64, block Core) {
 	dst, src := c.Tall(), block.Tall()
 	for i := range src.Rows {
 		row := dst.Row(top*c.Modes + i)[side:]
@@ -147,6 +147,26 @@ func (t *Train) Masked(m int) *Train {
 			}
 		}
 		out.Cores[j] = masked
+	}
+	return out
+}
+
+// Mirrored returns the core with its left and right states exchanged.
+func (c Core) Mirrored() Core {
+	// (left, mode, right) to (right, left, mode), then each right state's slice transposed.
+	turned := c.Tall().T()
+	out := NewCore(c.Right, c.Modes, c.Left)
+	for b := range c.Right {
+		copy(out.Slice(b).Data, turned.Band(b, b+1).Shaped(c.Left, c.Modes).T().Data)
+	}
+	return out
+}
+
+// Mirrored returns t with its sites in reverse order.
+func (t *Train) Mirrored() *Train {
+	out := t.Copy()
+	for j, c := range t.Cores {
+		out.Cores[len(t.Cores)-1-j] = c.Mirrored()
 	}
 	return out
 }

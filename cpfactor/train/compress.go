@@ -7,8 +7,7 @@ import (
 )
 
 // Compress rounds a source without writing out its cores. It multiplies the
-// source by a random train to find the states that matter (Al Daas et al.,
-// "Randomized algorithms for rounding in the tensor-train format", 2023), at a
+// source by a random train to find the states that matter, at a
 // cost linear in the source's width. The sketch starts a little wider than
 // guess and doubles until the result leaves room in it. It is linear in the
 // source, so terms that cancel cost no more digits than they do in Round. The

@@ -114,7 +114,7 @@ func (s *components) chainWeight(site int) float64 {
 func (s *components) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
 	c := s.chain.Cores[site]
 	out := NewCore(l.Rows, c.Modes, s.States(site+1))
-	out.addBlock(0, 0, s.chainWeight(site), s.chain.FromLeft(w, site, l.Resized(l.Rows, c.Left)))
+	out.AddBlock(0, 0, s.chainWeight(site), s.chain.FromLeft(w, site, l.Resized(l.Rows, c.Left)))
 	// Built with the right state first, so that the modes of a factor are contiguous.
 	byState := linalg.New(out.Right, l.Rows*c.Modes)
 	s.each(site, func(from, to, mode int, weight float64, values []float64) {
@@ -129,7 +129,7 @@ func (s *components) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
 func (s *components) FromRight(w *linalg.Work, site int, r linalg.Matrix) Core {
 	c := s.chain.Cores[site]
 	out := NewCore(s.States(site), c.Modes, r.Cols)
-	out.addBlock(0, 0, s.chainWeight(site), s.chain.FromRight(w, site, r.Band(0, c.Right)))
+	out.AddBlock(0, 0, s.chainWeight(site), s.chain.FromRight(w, site, r.Band(0, c.Right)))
 	s.each(site, func(from, to, mode int, weight float64, values []float64) {
 		for k, v := range values {
 			linalg.Axpy(weight*v, r.Row(to), out.Slice(from).Row(mode+k))

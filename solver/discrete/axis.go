@@ -1,0 +1,113 @@
+package discrete
+
+import (
+	"fmt"
+
+	"tsmpi/basis"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/problem"
+)
+
+// Axis is a space with its conditions.
+type Axis struct {
+	Space basis.Space
+	// Functionals has the left side of each condition, as a row.
+	Functionals linalg.Matrix
+	// Lifting has a column for each condition, on which it is 1 and the others 0.
+	Lifting linalg.Matrix
+	// Trial has orthonormal columns that meet the conditions with zero data. The
+	// equation is tested against the columns of Test, and Test' Trial = I.
+	Trial, Test linalg.Matrix
+}
+
+// Axes is the sites of a problem, time first. Sites that are alike share one *Axis.
+type Axes []*Axis
+
+// NewAxes applies the problem's conditions to the spaces.
+func NewAxes(w *linalg.Work, p *problem.Problem, spaces []basis.Space) Axes {
+	axes := make(Axes, len(spaces))
+	known := map[string]*Axis{}
+	for j, s := range spaces {
+		key := fmt.Sprint(j == 0, s)
+		for _, c := range p.Axes[j].Conditions {
+			key += fmt.Sprint(c.Upper, c.Derivatives)
+		}
+		if known[key] == nil {
+			known[key] = newAxis(w, s, p.Axes[j].Conditions, j == 0)
+		}
+		axes[j] = known[key]
+	}
+	return axes
+}
+
+func newAxis(w *linalg.Work, s basis.Space, conditions []problem.Condition, time bool) *Axis {
+	a := &Axis{Space: s, Functionals: linalg.New(len(conditions), s.Modes)}
+	rows := make([][]float64, len(conditions))
+	for i, c := range conditions {
+		rows[i] = s.Functional(c.Upper, c.Derivatives)
+		copy(a.Functionals.Row(i), rows[i])
+	}
+	a.Lifting, a.Trial = s.Lifting(rows), s.Homogeneous(rows)
+	a.Test = a.Trial
+	if time && len(conditions) == 2 {
+		// Testing with the rate is the energy method, which no frequency makes singular.
+		rates, _ := w.QR(w.Mul(s.Derivative(1), a.Trial))
+		dual, _ := w.Solve(w.TMul(rates, a.Trial), rates.T())
+		a.Test = dual.T()
+	}
+	return a
+}
+
+// free reports whether the axis has no condition, so that Trial and Test are the identity.
+func (a *Axis) free() bool { return a.Functionals.Rows == 0 }
+
+// Spaces returns the space of each axis.
+func (axes Axes) Spaces() []basis.Space {
+	spaces := make([]basis.Space, len(axes))
+	for j, a := range axes {
+		spaces[j] = a.Space
+	}
+	return spaces
+}
+
+// Restrict projects t on the trial functions and returns its coefficients in them.
+func (axes Axes) Restrict(w *linalg.Work, t *train.Train) *train.Train {
+	return axes.mapped(w, t, func(a *Axis) linalg.Matrix { return a.Trial.T() })
+}
+
+// Extend returns the function whose coefficients in the trial functions are t.
+func (axes Axes) Extend(w *linalg.Work, t *train.Train) *train.Train {
+	return axes.mapped(w, t, func(a *Axis) linalg.Matrix { return a.Trial })
+}
+
+// Tested returns the inner products of t with the test functions.
+func (axes Axes) Tested(w *linalg.Work, t *train.Train) *train.Train {
+	return axes.mapped(w, t, func(a *Axis) linalg.Matrix { return a.Test.T() })
+}
+
+func (axes Axes) mapped(w *linalg.Work, t *train.Train, matrix func(*Axis) linalg.Matrix) *train.Train {
+	out := t.Copy()
+	var m linalg.Matrix
+	for j, a := range axes {
+		if a.free() {
+			continue
+		}
+		if j == 0 || a != axes[j-1] {
+			m = matrix(a)
+		}
+		out.Cores[j] = t.Cores[j].Mapped(w, m)
+	}
+	return out
+}
+
+// homogeneous projects a core's modes on the trial functions.
+func (a *Axis) homogeneous(w *linalg.Work, c train.Core) train.Core {
+	if a.free() {
+		return c
+	}
+	normals, _ := w.QR(a.Functionals.T())
+	m := c.ByMode()
+	w.Gemm(false, false, -1, normals, w.TMul(normals, m), 1, m)
+	return train.FromModes(m, c.Left, c.Right)
+}

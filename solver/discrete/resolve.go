@@ -1,0 +1,106 @@
+package discrete
+
+import (
+	"math"
+
+	"tsmpi/basis"
+	"tsmpi/solver/problem"
+)
+
+const (
+	// smoothModes is the most modes that a function may need and still count as smooth.
+	smoothModes = 1025
+	// roughModes is the most modes that are asked for on behalf of any other function.
+	roughModes = 129
+)
+
+// Resolve returns, for each space, the fewest modes that hold each function of
+// the chains to a relative error of eps. A function that converges only slowly
+// is judged by its second integral, as a second-order equation would see it.
+// The spaces' own mode counts do not matter.
+func Resolve(spaces []basis.Space, eps float64, chains ...*problem.Chain) ([]int, error) {
+	modes := make([]int, len(spaces))
+	known := map[placed]int{}
+	for j, s := range spaces {
+		modes[j] = 1
+		for _, c := range chains {
+			if c == nil {
+				continue
+			}
+			for _, e := range c.Sites[j].Edges {
+				if e.Func == nil {
+					continue
+				}
+				key := placed{e.Func.Key(), s.With(0)}
+				if known[key] == 0 {
+					n, err := resolve(e.Func, s, max(eps, 4e-15))
+					if err != nil {
+						return nil, badFunction(j, err)
+					}
+					known[key] = Fitted(s, n)
+				}
+				modes[j] = max(modes[j], known[key])
+			}
+		}
+	}
+	return modes, nil
+}
+
+func resolve(f problem.Func, s basis.Space, eps float64) (int, error) {
+	for n := 17; ; n = 2*n - 1 {
+		coef, tail, err := s.With(n).Project(f.Eval)
+		if err != nil {
+			return 0, err
+		}
+		if need, ok := Needed(coef, tail, eps); ok {
+			return need, nil
+		}
+		if n >= smoothModes {
+			for k := range coef {
+				coef[k] /= 1 + float64(k*k)/16
+			}
+			need, _ := Needed(coef, 0, eps)
+			return min(need, roughModes), nil
+		}
+	}
+}
+
+// Needed returns how many of the coefficients must stay for the rest, with a
+// tail of the given norm beyond them, to be within eps of the whole, and
+// whether any number is enough.
+func Needed(coef []float64, tail, eps float64) (int, bool) {
+	norm := tail
+	for _, v := range coef {
+		norm = math.Hypot(norm, v)
+	}
+	n, enough := len(coef), tail <= eps*norm
+	for ; n > 1; n-- {
+		if tail = math.Hypot(tail, coef[n-1]); tail > eps*norm {
+			break
+		}
+	}
+	return n, enough
+}
+
+// Fitted rounds a mode count up to one that the space can have.
+func Fitted(s basis.Space, modes int) int {
+	if s.Periodic {
+		return modes | 1
+	}
+	return modes
+}
+
+// Inputs returns every chain of a problem: its terms and its boundary and initial data.
+func Inputs(p *problem.Problem) []*problem.Chain {
+	chains := append([]*problem.Chain(nil), p.Terms...)
+	seen := map[*problem.Chain]bool{}
+	for _, a := range p.Axes {
+		for _, c := range a.Conditions {
+			if !seen[c.Data] {
+				seen[c.Data] = true
+				chains = append(chains, c.Data)
+			}
+		}
+	}
+	return chains
+}
