@@ -1,0 +1,119 @@
+// Fft generates the kernel that runs one pass of butterflies over a batch.
+// Vectors run across the batch, so no butterfly shuffles lanes.
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"tsmpi/asm/internal/kernel"
+	"tsmpi/asm/internal/vec"
+)
+
+// These kinds must match their namesakes in package simd. Any other is a radix.
+const (
+	kindUnfold = 0
+	kindFold   = 1
+)
+
+func main() {
+	kernel.Generate("butterfly", kernel.Kernel{
+		Name:      "butterflies",
+		Signature: "(kind int, steps []int, factors, dstRe, dstIm, srcRe, srcIm []float64, dstStride, srcStride, width int)",
+		Body:      butterflies,
+	})
+}
+
+// butterflies branches to the pass for the kind, with or without twiddles.
+func butterflies(w vec.Width) {
+	done := vec.Label("done")
+	spill := build.AllocLocal(8 * vec.AVX2.Bytes())
+	variant := func(kind int, twiddled bool, factors int, body func(*butterfly)) {
+		next := vec.Label("next")
+		build.CMPQ(vec.Int("kind"), operand.U8(kind))
+		build.JNE(next)
+		if twiddled {
+			build.CMPQ(vec.Len("factors"), operand.U8(0))
+			build.JE(next)
+		}
+		pass(butterfly{Width: w, twiddled: twiddled, spill: spill}, factors, body)
+		build.JMP(done)
+		build.Label(string(next))
+	}
+	variant(kindUnfold, false, 0, (*butterfly).unfold)
+	variant(kindFold, false, 0, (*butterfly).fold)
+	for radix, body := range []func(*butterfly){
+		2: (*butterfly).radix2, 3: (*butterfly).radix3, 4: (*butterfly).radix4, 5: (*butterfly).radix5, 8: (*butterfly).radix8,
+	} {
+		if body != nil {
+			variant(radix, true, 2*(radix-1), body)
+			variant(radix, false, 0, body)
+		}
+	}
+	build.Label(string(done))
+}
+
+// pass emits the loops over the steps and over the batch. Each step uses up
+// the given number of factors.
+func pass(b butterfly, factors int, body func(*butterfly)) {
+	step := operand.Mem{Base: vec.Base("steps")}
+	b.factors = operand.Mem{Base: vec.Base("factors")}
+	b.src.imag, b.dst.imag = imagOffset("src"), imagOffset("dst")
+	vec.While(vec.Len("steps"), 4, func() {
+		b.src.seek("src", step)
+		b.dst.seek("dst", step.Offset(16))
+		left := vec.Int("width")
+		vec.While(left, b.Lanes, func() {
+			body(&b)
+			build.ADDQ(operand.U8(b.Bytes()), b.src.first)
+			build.ADDQ(operand.U8(b.Bytes()), b.dst.first)
+		})
+		whole := vec.Label("whole")
+		build.TESTQ(left, left)
+		build.JZ(whole)
+		b.mask = b.First(left)
+		body(&b)
+		build.Label(string(whole))
+		build.ADDQ(operand.U8(32), step.Base)
+		if factors > 0 {
+			build.ADDQ(operand.U8(8*factors), b.factors.Base)
+		}
+	})
+}
+
+// legs addresses the rows that a butterfly reads or writes.
+type legs struct {
+	first reg.Register // the real part of leg 0
+	apart reg.Register // bytes from one leg to the next
+	imag  reg.Register // bytes from a real part to its imaginary part
+}
+
+func imagOffset(side string) reg.Register {
+	offset := vec.Base(side + "Im")
+	build.SUBQ(vec.Base(side+"Re"), offset)
+	return offset
+}
+
+// seek points l at the first row and the spacing that are stored at step.
+func (l *legs) seek(side string, step operand.Mem) {
+	l.first, l.apart = vec.Int(side+"Stride"), build.GP64()
+	build.SHLQ(operand.U8(3), l.first)
+	build.MOVQ(l.first, l.apart)
+	build.IMULQ(step, l.first)
+	build.IMULQ(step.Offset(8), l.apart)
+	build.ADDQ(vec.Base(side+"Re"), l.first)
+}
+
+// at returns the addresses of leg k.
+func (l *legs) at(k int) (re, im operand.Mem) {
+	base := l.first
+	for bit := 1; bit <= k; bit *= 2 {
+		if k&bit != 0 {
+			next := build.GP64()
+			build.LEAQ(operand.Mem{Base: base, Index: l.apart, Scale: uint8(bit)}, next)
+			base = next
+		}
+	}
+	return operand.Mem{Base: base}, operand.Mem{Base: base, Index: l.imag, Scale: 1}
+}
