@@ -1,9 +1,6 @@
 package mpi
 
-import (
-	"math/bits"
-	"time"
-)
+import "math/bits"
 
 // shortVector is the length up to which latency costs more than bandwidth.
 const shortVector = 2048
@@ -21,7 +18,6 @@ func (t *Team) allreduce(x []float64, combine func(dst, src []float64)) {
 	if all == 1 || len(x) == 0 {
 		return
 	}
-	start := time.Now()
 	if len(t.received) < len(x) {
 		t.received = make([]float64, len(x))
 	}
@@ -37,7 +33,6 @@ func (t *Team) allreduce(x []float64, combine func(dst, src []float64)) {
 	default:
 		t.butterfly(x, 1, cube, combine)
 	}
-	t.waited += time.Since(start)
 }
 
 // butterfly combines x among the first cube processes, along the bits of their

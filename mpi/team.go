@@ -1,9 +1,6 @@
 package mpi
 
-import (
-	"encoding/binary"
-	"time"
-)
+import "encoding/binary"
 
 // Team is the threads of all processes. Each thread is a worker, and workers
 // are numbered from 0 across the processes, which may have different numbers of
@@ -14,7 +11,6 @@ type Team struct {
 	pool                    *pool
 	first, threads, workers int
 	received                []float64
-	waited                  time.Duration
 }
 
 // Alone returns a team of one process. Zero threads fills the cores that the
@@ -94,9 +90,6 @@ func (t *Team) BroadcastFrom(root int, data []byte) []byte {
 	t.comm.Broadcast(root, data)
 	return data
 }
-
-// Waited returns the time that this process has spent in Sum and Max.
-func (t *Team) Waited() time.Duration { return t.waited }
 
 // Close stops the threads and closes the communicator.
 func (t *Team) Close() {

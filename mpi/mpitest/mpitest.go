@@ -1,4 +1,5 @@
-// Package mpitest lets tests run code as several processes without MPI.
+// Package mpitest lets tests run code as several processes: as goroutines, or
+// under a real launcher.
 package mpitest
 
 import (

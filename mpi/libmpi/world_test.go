@@ -1,0 +1,79 @@
+package libmpi_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"tsmpi/mpi"
+	"tsmpi/mpi/libmpi"
+	"tsmpi/mpi/mpitest"
+)
+
+// The test binary is also the program that the launchers start.
+func TestMain(m *testing.M) {
+	if len(os.Args) != 2 || os.Args[1] != "process" {
+		os.Exit(m.Run())
+	}
+	requests := make(chan os.Signal, 1)
+	signal.Notify(requests, syscall.SIGUSR1)
+	comm, err := libmpi.Open()
+	if err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+	team := mpi.Join(comm, 0)
+	defer team.Close()
+
+	// The library must have left the runtime's signal handlers alone.
+	if err := syscall.Kill(os.Getpid(), syscall.SIGUSR1); err != nil || <-requests == nil || !panics(func() { _ = *nowhere }) {
+		os.Exit(1)
+	}
+	stray := make(chan bool)
+	go func() { stray <- panics(func() { comm.Broadcast(0, nil) }) }()
+	fits := team.Workers() <= max(runtime.NumCPU(), team.Processes())
+	fmt.Printf("%s %v %v\n", communicate(team), <-stray, fits)
+}
+
+var nowhere *int
+
+func panics(do func()) (did bool) {
+	defer func() { did = recover() != nil }()
+	do()
+	return false
+}
+
+// communicate returns a digest of some sums and a broadcast.
+func communicate(team *mpi.Team) string {
+	hash := sha256.New()
+	for _, length := range []int{1, 100, 50001} {
+		x := make([]float64, length)
+		for i := range x {
+			x[i] = math.Exp(20 * math.Sin(float64(i+7*team.Process())))
+		}
+		team.Sum(x)
+		fmt.Fprintf(hash, "%b", x)
+	}
+	hash.Write(team.BroadcastFrom(team.Processes()-1, bytes.Repeat([]byte{byte(team.Process())}, 100000)))
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func TestRealMPIGivesTheBitsOfTheFixedTree(t *testing.T) {
+	mpitest.UnderBoth(t, func(t *testing.T, l mpitest.Launcher) {
+		for _, processes := range []int{1, 2, 3, 7} {
+			digests := make([]string, processes)
+			mpitest.Run(processes, 1, func(team *mpi.Team) { digests[team.Process()] = communicate(team) })
+			want := strings.Repeat(digests[0]+" true true\n", processes)
+			if got, err := l.Command(t, processes, os.Args[0], "process").CombinedOutput(); err != nil || string(got) != want {
+				t.Errorf("%d processes: %v\ngot:\n%swant:\n%s", processes, err, got, want)
+			}
+		}
+	})
+}
