@@ -1,5 +1,5 @@
-// Package solution is a computed function on a box: its values, its
-// statistics and its distance from a known answer.
+// Package solution is a computed function on a box: its values, its slices and
+// its statistics.
 package solution
 
 import (

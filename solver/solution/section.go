@@ -1,0 +1,155 @@
+package solution
+
+import (
+	"slices"
+
+	"tsmpi/basis"
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+)
+
+// section is a solution at one time and with some axes pinned. Site 0 has one
+// mode, and the other sites are the axes that are left.
+type section struct {
+	spaces  []basis.Space
+	chain   *train.Train
+	factors []linalg.Matrix
+	// weights[n][a] multiplies the modes of component a that vary along n of
+	// the axes left, and those that vary along more are dropped. They differ
+	// because pinned axes use up part of the mask. Without a mask there is
+	// only weights[0], which multiplies every mode.
+	weights [][]cpfactor.Scaled
+}
+
+func (c *section) masked() bool { return len(c.weights) > 1 }
+
+// weight returns the multiplier of component a's modes that vary along n axes.
+func (c *section) weight(n, a int) cpfactor.Scaled {
+	switch {
+	case !c.masked():
+		return c.weights[0][a]
+	case n < len(c.weights):
+		return c.weights[n][a]
+	}
+	return cpfactor.Scaled{}
+}
+
+// At returns the solution at time t as a stationary one. The norm of each
+// component, after the mask, is within a factor of two of its scale.
+func (s *Solution) At(t float64) *Solution {
+	c := s.section(new(linalg.Work), t, nil)
+	components := &cpfactor.Tensor{Scales: c.weights[0], Factors: c.factors}
+	return &Solution{Interactions: s.mask(), Slabs: []Slab{{c.spaces, c.chain, components}}}
+}
+
+func (s *Solution) section(w *linalg.Work, t float64, fixed map[int]float64) *section {
+	slab := s.Slabs[s.slabAt(t)]
+	rank := slab.Components.Rank()
+	c := &section{
+		spaces:  []basis.Space{{Hi: 1, Modes: 1}},
+		factors: []linalg.Matrix{{Rows: rank, Cols: 1, Data: slices.Repeat([]float64{1}, rank)}},
+	}
+	// pins[j] holds the basis functions at a pinned site's coordinate, and is nil for the other sites.
+	pins := make([][]float64, len(slab.Spaces))
+	for j, space := range slab.Spaces {
+		x, pinned := fixed[j]
+		if j == 0 {
+			x, pinned = t, true
+		}
+		if pinned {
+			pins[j] = make([]float64, space.Modes)
+			basisValues(pins[j], space, x)
+		} else {
+			c.spaces = append(c.spaces, space)
+			c.factors = append(c.factors, slab.Components.Factors[j].Clone())
+		}
+	}
+	c.chain = pinChain(w, slab.Chain, pins)
+	c.weights = pinComponents(slab.Components, s.mask(), pins)
+	for a := range rank {
+		c.balance(a)
+	}
+	return c
+}
+
+// pinChain multiplies the pinned cores into their neighbours.
+func pinChain(w *linalg.Work, t *train.Train, pins [][]float64) *train.Train {
+	out := &train.Train{Cores: []train.Core{{Left: 1, Modes: 1, Right: 1, Data: []float64{1}}}, Exp: t.Exp}
+	carry := linalg.Identity(1)
+	for j, core := range t.Cores {
+		if pins[j] == nil {
+			out.Cores = append(out.Cores, t.FromLeft(w, j, carry))
+			carry = linalg.Identity(core.Right)
+			continue
+		}
+		carry = w.Mul(carry, core.Mapped(w, linalg.Matrix{Rows: 1, Cols: core.Modes, Data: pins[j]}).Wide())
+		out.Exp += train.Rescale(carry.Data)
+	}
+	last := len(out.Cores) - 1
+	out.Cores[last] = out.FromRight(w, last, carry)
+	return out
+}
+
+// pinComponents returns the weights of a section.
+func pinComponents(cp *cpfactor.Tensor, mask int, pins [][]float64) [][]cpfactor.Scaled {
+	weights := make([][]cpfactor.Scaled, mask+1)
+	for a, scale := range cp.Scales {
+		// parts[n] is the part of the pinned factors' product that varies along n axes.
+		parts := make([]float64, mask+1)
+		parts[0] = scale.Frac
+		for j, pin := range pins {
+			switch factor := cp.Factors[j].Row(a); {
+			case pin == nil:
+				continue
+			case j == 0 || mask == 0:
+				parts[0] *= linalg.Dot(factor, pin)
+			default:
+				advance(parts, factor[0], linalg.Dot(factor[1:], pin[1:]))
+			}
+			scale.Exp += train.Rescale(parts)
+		}
+		sum := 0.0
+		for n, part := range parts {
+			sum += part
+			weights[mask-n] = append(weights[mask-n], cpfactor.NewScaled(sum, scale.Exp))
+		}
+	}
+	return weights
+}
+
+// advance multiplies the polynomial parts by constant + varying*z, and drops the highest power.
+func advance(parts []float64, constant, varying float64) {
+	for n := len(parts) - 1; n > 0; n-- {
+		parts[n] = parts[n]*constant + parts[n-1]*varying
+	}
+	parts[0] *= constant
+}
+
+// balance moves powers of two from the factors of component a into its
+// weights, until their masked product has a norm near 1 after every site.
+func (c *section) balance(a int) {
+	squares := make([]float64, len(c.weights))
+	squares[0] = 1
+	exp := 0
+	for _, m := range c.factors[1:] {
+		factor := m.Row(a)
+		exp += train.Rescale(factor)
+		if c.masked() {
+			advance(squares, factor[0]*factor[0], linalg.Dot(factor[1:], factor[1:]))
+		} else {
+			squares[0] *= linalg.Dot(factor, factor)
+		}
+		total := 0.0
+		for _, square := range squares {
+			total += square
+		}
+		shift := max(cpfactor.NewScaled(total, 0).Exp/2, -500)
+		linalg.Scale(powerOfTwo(-shift), factor)
+		linalg.Scale(powerOfTwo(-2*shift), squares)
+		exp += shift
+	}
+	for _, weights := range c.weights {
+		weights[a] = cpfactor.NewScaled(weights[a].Frac, weights[a].Exp+exp)
+	}
+}
