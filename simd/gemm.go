@@ -11,11 +11,13 @@ const (
 	// packRows is the number of rows of a from which copying a panel of b, to
 	// make it aligned and contiguous, pays.
 	packRows = 96
+	// inPlaceDepth is the most rows of b that are read where they lie, uncut.
+	inPlaceDepth = 64
 	// dotsWidth is the most rows of b that the dots kernel takes.
 	dotsWidth = 4
 )
 
-// panelWidth is the most columns of b that the panel kernel takes.
+// panelWidth is the columns of the panel kernel's widest tile.
 var panelWidth = [...]int{Generic: 4, AVX2: 8, AVX512: 32}
 
 var panels = sync.Pool{New: func() any { return new([panelSize]float64) }}
@@ -51,7 +53,7 @@ func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int,
 		downA, alongA, downB, alongB = alongB, downB, alongA, downA
 	}
 	switch {
-	case alongB == 1 && n <= panelWidth[active] && n*k <= panelSize && (n > 1 || k == 1):
+	case alongB == 1 && (n > 1 || k == 1) && m < packRows && k <= inPlaceDepth:
 		panel(m, n, k, alpha, a, downA, alongA, b, downB, beta, c, ldc)
 	case alongA == 1 && downB == 1 && preferDots(m, n, k):
 		for j := 0; j < n; j += dotsWidth {

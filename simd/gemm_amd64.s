@@ -5,626 +5,10 @@
 // func panelAVX2(m int, n int, k int, alpha float64, a []float64, down int, along int, b []float64, ldb int, beta float64, c []float64, ldc int)
 // Requires: AVX, FMA3
 TEXT ·panelAVX2(SB), NOSPLIT, $0-144
-	MOVQ    n+8(FP), AX
-	CMPQ    AX, $0x03
-	JG      wider2
-	SUBQ    $0x00, AX
-	LEAQ    window<>+32(SB), CX
-	IMUL3Q  $-8, AX, AX
-	VMOVUPD (CX)(AX*1), Y0
-	MOVQ    a_base+32(FP), AX
-	MOVQ    down+56(FP), CX
-	SHLQ    $0x03, CX
-	MOVQ    along+64(FP), DX
-	SHLQ    $0x03, DX
-	MOVQ    ldb+96(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    c_base+112(FP), SI
-	MOVQ    ldc+136(FP), DI
-	SHLQ    $0x03, DI
-	MOVQ    m+0(FP), R8
-	CMPQ    R8, $0x00000008
-	JL      rest4
-
-loop3:
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	MOVQ   AX, R9
-	MOVQ   R9, R10
-	LEAQ   (R10)(CX*2), R10
-	LEAQ   (R10)(CX*1), R10
-	MOVQ   R10, R11
-	LEAQ   (R11)(CX*2), R11
-	LEAQ   (R11)(CX*1), R11
-	MOVQ   b_base+72(FP), R12
-	MOVQ   k+16(FP), R13
-
-step5:
-	VMASKMOVPD   (R12), Y0, Y9
-	VBROADCASTSD (R9), Y10
-	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD (R9)(CX*1), Y10
-	VFMADD231PD  Y10, Y9, Y2
-	VBROADCASTSD (R9)(CX*2), Y10
-	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD (R10), Y10
-	VFMADD231PD  Y10, Y9, Y4
-	VBROADCASTSD (R10)(CX*1), Y10
-	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD (R10)(CX*2), Y10
-	VFMADD231PD  Y10, Y9, Y6
-	VBROADCASTSD (R11), Y10
-	VFMADD231PD  Y10, Y9, Y7
-	VBROADCASTSD (R11)(CX*1), Y10
-	VFMADD231PD  Y10, Y9, Y8
-	ADDQ         DX, R9
-	ADDQ         DX, R10
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	DECQ         R13
-	JNZ          step5
-	LEAQ         (AX)(CX*8), AX
-	MOVQ         $0x3ff0000000000000, R9
-	CMPQ         R9, alpha+24(FP)
-	JE           skip6
-	VBROADCASTSD alpha+24(FP), Y9
-	VMULPD       Y9, Y1, Y1
-	VMULPD       Y9, Y2, Y2
-	VMULPD       Y9, Y3, Y3
-	VMULPD       Y9, Y4, Y4
-	VMULPD       Y9, Y5, Y5
-	VMULPD       Y9, Y6, Y6
-	VMULPD       Y9, Y7, Y7
-	VMULPD       Y9, Y8, Y8
-
-skip6:
-	MOVQ         $0x0000000000000000, R9
-	CMPQ         R9, beta+104(FP)
-	JE           skip7
-	VBROADCASTSD beta+104(FP), Y9
-	MOVQ         SI, R9
-	VMASKMOVPD   (R9), Y0, Y10
-	VFMADD231PD  Y10, Y9, Y1
-	ADDQ         DI, R9
-	VMASKMOVPD   (R9), Y0, Y10
-	VFMADD231PD  Y10, Y9, Y2
-	ADDQ         DI, R9
-	VMASKMOVPD   (R9), Y0, Y10
-	VFMADD231PD  Y10, Y9, Y3
-	ADDQ         DI, R9
-	VMASKMOVPD   (R9), Y0, Y10
-	VFMADD231PD  Y10, Y9, Y4
-	ADDQ         DI, R9
-	VMASKMOVPD   (R9), Y0, Y10
-	VFMADD231PD  Y10, Y9, Y5
-	ADDQ         DI, R9
-	VMASKMOVPD   (R9), Y0, Y10
-	VFMADD231PD  Y10, Y9, Y6
-	ADDQ         DI, R9
-	VMASKMOVPD   (R9), Y0, Y10
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         DI, R9
-	VMASKMOVPD   (R9), Y0, Y10
-	VFMADD231PD  Y10, Y9, Y8
-	ADDQ         DI, R9
-
-skip7:
-	VMASKMOVPD Y1, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y2, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y3, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y4, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y5, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y6, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y7, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y8, Y0, (SI)
-	ADDQ       DI, SI
-	SUBQ       $0x00000008, R8
-	CMPQ       R8, $0x00000008
-	JGE        loop3
-
-rest4:
-	TESTQ  R8, R8
-	JZ     covered8
-	CMPQ   R8, $0x01
-	JNE    taller9
-	VXORPD Y1, Y1, Y1
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step10:
-	VMASKMOVPD   (R9), Y0, Y2
-	VBROADCASTSD (R8), Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step10
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip11
-	VBROADCASTSD alpha+24(FP), Y2
-	VMULPD       Y2, Y1, Y1
-
-skip11:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip12
-	VBROADCASTSD beta+104(FP), Y2
-	MOVQ         SI, AX
-	VMASKMOVPD   (AX), Y0, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         DI, AX
-
-skip12:
-	VMASKMOVPD Y1, Y0, (SI)
-	ADDQ       DI, SI
-	JMP        covered8
-
-taller9:
-	CMPQ   R8, $0x02
-	JNE    taller13
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step14:
-	VMASKMOVPD   (R9), Y0, Y3
-	VBROADCASTSD (R8), Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD (R8)(CX*1), Y4
-	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step14
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip15
-	VBROADCASTSD alpha+24(FP), Y3
-	VMULPD       Y3, Y1, Y1
-	VMULPD       Y3, Y2, Y2
-
-skip15:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip16
-	VBROADCASTSD beta+104(FP), Y3
-	MOVQ         SI, AX
-	VMASKMOVPD   (AX), Y0, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         DI, AX
-
-skip16:
-	VMASKMOVPD Y1, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y2, Y0, (SI)
-	ADDQ       DI, SI
-	JMP        covered8
-
-taller13:
-	CMPQ   R8, $0x03
-	JNE    taller17
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step18:
-	VMASKMOVPD   (R9), Y0, Y4
-	VBROADCASTSD (R8), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VBROADCASTSD (R8)(CX*1), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD (R8)(CX*2), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step18
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip19
-	VBROADCASTSD alpha+24(FP), Y4
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y4, Y3, Y3
-
-skip19:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip20
-	VBROADCASTSD beta+104(FP), Y4
-	MOVQ         SI, AX
-	VMASKMOVPD   (AX), Y0, Y5
-	VFMADD231PD  Y5, Y4, Y1
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y5
-	VFMADD231PD  Y5, Y4, Y2
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         DI, AX
-
-skip20:
-	VMASKMOVPD Y1, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y2, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y3, Y0, (SI)
-	ADDQ       DI, SI
-	JMP        covered8
-
-taller17:
-	CMPQ   R8, $0x04
-	JNE    taller21
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step22:
-	VMASKMOVPD   (R10), Y0, Y5
-	VBROADCASTSD (R8), Y6
-	VFMADD231PD  Y6, Y5, Y1
-	VBROADCASTSD (R8)(CX*1), Y6
-	VFMADD231PD  Y6, Y5, Y2
-	VBROADCASTSD (R8)(CX*2), Y6
-	VFMADD231PD  Y6, Y5, Y3
-	VBROADCASTSD (R9), Y6
-	VFMADD231PD  Y6, Y5, Y4
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step22
-	LEAQ         (AX)(CX*4), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip23
-	VBROADCASTSD alpha+24(FP), Y5
-	VMULPD       Y5, Y1, Y1
-	VMULPD       Y5, Y2, Y2
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y4, Y4
-
-skip23:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip24
-	VBROADCASTSD beta+104(FP), Y5
-	MOVQ         SI, AX
-	VMASKMOVPD   (AX), Y0, Y6
-	VFMADD231PD  Y6, Y5, Y1
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y6
-	VFMADD231PD  Y6, Y5, Y2
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y6
-	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y6
-	VFMADD231PD  Y6, Y5, Y4
-	ADDQ         DI, AX
-
-skip24:
-	VMASKMOVPD Y1, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y2, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y3, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y4, Y0, (SI)
-	ADDQ       DI, SI
-	JMP        covered8
-
-taller21:
-	CMPQ   R8, $0x05
-	JNE    taller25
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step26:
-	VMASKMOVPD   (R10), Y0, Y6
-	VBROADCASTSD (R8), Y7
-	VFMADD231PD  Y7, Y6, Y1
-	VBROADCASTSD (R8)(CX*1), Y7
-	VFMADD231PD  Y7, Y6, Y2
-	VBROADCASTSD (R8)(CX*2), Y7
-	VFMADD231PD  Y7, Y6, Y3
-	VBROADCASTSD (R9), Y7
-	VFMADD231PD  Y7, Y6, Y4
-	VBROADCASTSD (R9)(CX*1), Y7
-	VFMADD231PD  Y7, Y6, Y5
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step26
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip27
-	VBROADCASTSD alpha+24(FP), Y6
-	VMULPD       Y6, Y1, Y1
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y6, Y3, Y3
-	VMULPD       Y6, Y4, Y4
-	VMULPD       Y6, Y5, Y5
-
-skip27:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip28
-	VBROADCASTSD beta+104(FP), Y6
-	MOVQ         SI, AX
-	VMASKMOVPD   (AX), Y0, Y7
-	VFMADD231PD  Y7, Y6, Y1
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y7
-	VFMADD231PD  Y7, Y6, Y2
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y7
-	VFMADD231PD  Y7, Y6, Y3
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y7
-	VFMADD231PD  Y7, Y6, Y4
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y7
-	VFMADD231PD  Y7, Y6, Y5
-	ADDQ         DI, AX
-
-skip28:
-	VMASKMOVPD Y1, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y2, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y3, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y4, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y5, Y0, (SI)
-	ADDQ       DI, SI
-	JMP        covered8
-
-taller25:
-	CMPQ   R8, $0x06
-	JNE    taller29
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step30:
-	VMASKMOVPD   (R10), Y0, Y7
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y7, Y1
-	VBROADCASTSD (R8)(CX*1), Y8
-	VFMADD231PD  Y8, Y7, Y2
-	VBROADCASTSD (R8)(CX*2), Y8
-	VFMADD231PD  Y8, Y7, Y3
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y7, Y4
-	VBROADCASTSD (R9)(CX*1), Y8
-	VFMADD231PD  Y8, Y7, Y5
-	VBROADCASTSD (R9)(CX*2), Y8
-	VFMADD231PD  Y8, Y7, Y6
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step30
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip31
-	VBROADCASTSD alpha+24(FP), Y7
-	VMULPD       Y7, Y1, Y1
-	VMULPD       Y7, Y2, Y2
-	VMULPD       Y7, Y3, Y3
-	VMULPD       Y7, Y4, Y4
-	VMULPD       Y7, Y5, Y5
-	VMULPD       Y7, Y6, Y6
-
-skip31:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip32
-	VBROADCASTSD beta+104(FP), Y7
-	MOVQ         SI, AX
-	VMASKMOVPD   (AX), Y0, Y8
-	VFMADD231PD  Y8, Y7, Y1
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y8
-	VFMADD231PD  Y8, Y7, Y2
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y8
-	VFMADD231PD  Y8, Y7, Y3
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y8
-	VFMADD231PD  Y8, Y7, Y4
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y8
-	VFMADD231PD  Y8, Y7, Y5
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y8
-	VFMADD231PD  Y8, Y7, Y6
-	ADDQ         DI, AX
-
-skip32:
-	VMASKMOVPD Y1, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y2, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y3, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y4, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y5, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y6, Y0, (SI)
-	ADDQ       DI, SI
-	JMP        covered8
-
-taller29:
-	CMPQ   R8, $0x07
-	JNE    taller33
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   R9, R10
-	LEAQ   (R10)(CX*2), R10
-	LEAQ   (R10)(CX*1), R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   k+16(FP), R12
-
-step34:
-	VMASKMOVPD   (R11), Y0, Y8
-	VBROADCASTSD (R8), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VBROADCASTSD (R8)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VBROADCASTSD (R8)(CX*2), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VBROADCASTSD (R9), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VBROADCASTSD (R9)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y5
-	VBROADCASTSD (R9)(CX*2), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VBROADCASTSD (R10), Y9
-	VFMADD231PD  Y9, Y8, Y7
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         DX, R10
-	ADDQ         BX, R11
-	DECQ         R12
-	JNZ          step34
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip35
-	VBROADCASTSD alpha+24(FP), Y8
-	VMULPD       Y8, Y1, Y1
-	VMULPD       Y8, Y2, Y2
-	VMULPD       Y8, Y3, Y3
-	VMULPD       Y8, Y4, Y4
-	VMULPD       Y8, Y5, Y5
-	VMULPD       Y8, Y6, Y6
-	VMULPD       Y8, Y7, Y7
-
-skip35:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip36
-	VBROADCASTSD beta+104(FP), Y8
-	MOVQ         SI, AX
-	VMASKMOVPD   (AX), Y0, Y9
-	VFMADD231PD  Y9, Y8, Y1
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y9
-	VFMADD231PD  Y9, Y8, Y2
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y9
-	VFMADD231PD  Y9, Y8, Y3
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y9
-	VFMADD231PD  Y9, Y8, Y4
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y9
-	VFMADD231PD  Y9, Y8, Y5
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y9
-	VFMADD231PD  Y9, Y8, Y6
-	ADDQ         DI, AX
-	VMASKMOVPD   (AX), Y0, Y9
-	VFMADD231PD  Y9, Y8, Y7
-	ADDQ         DI, AX
-
-skip36:
-	VMASKMOVPD Y1, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y2, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y3, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y4, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y5, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y6, Y0, (SI)
-	ADDQ       DI, SI
-	VMASKMOVPD Y7, Y0, (SI)
-	ADDQ       DI, SI
-	JMP        covered8
-
-taller33:
-covered8:
-	JMP end1
-
-wider2:
+strip1:
 	MOVQ n+8(FP), AX
-	CMPQ AX, $0x04
-	JG   wider37
+	CMPQ AX, $0x08
+	JL   narrower3
 	MOVQ a_base+32(FP), AX
 	MOVQ down+56(FP), CX
 	SHLQ $0x03, CX
@@ -636,10 +20,10 @@ wider2:
 	MOVQ ldc+136(FP), DI
 	SHLQ $0x03, DI
 	MOVQ m+0(FP), R8
-	CMPQ R8, $0x00000008
-	JL   rest39
+	CMPQ R8, $0x00000006
+	JL   rest5
 
-loop38:
+loop4:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -648,44 +32,323 @@ loop38:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
 	MOVQ   AX, R9
 	MOVQ   R9, R10
 	LEAQ   (R10)(CX*2), R10
 	LEAQ   (R10)(CX*1), R10
-	MOVQ   R10, R11
-	LEAQ   (R11)(CX*2), R11
-	LEAQ   (R11)(CX*1), R11
-	MOVQ   b_base+72(FP), R12
-	MOVQ   k+16(FP), R13
+	MOVQ   b_base+72(FP), R11
+	MOVQ   k+16(FP), R12
 
-step40:
-	VMOVUPD      (R12), Y8
-	VBROADCASTSD (R9), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VBROADCASTSD (R9)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VBROADCASTSD (R9)(CX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VBROADCASTSD (R10), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VBROADCASTSD (R10)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VBROADCASTSD (R10)(CX*2), Y9
-	VFMADD231PD  Y9, Y8, Y5
-	VBROADCASTSD (R11), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VBROADCASTSD (R11)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y7
+step6:
+	VMOVUPD      (R11), Y12
+	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (R9)(CX*1), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (R9)(CX*2), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (R10), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD (R10)(CX*1), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD (R10)(CX*2), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
 	ADDQ         DX, R9
 	ADDQ         DX, R10
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	DECQ         R13
-	JNZ          step40
-	LEAQ         (AX)(CX*8), AX
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          step6
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip41
+	JE           skip7
+	VBROADCASTSD alpha+24(FP), Y12
+	VMULPD       Y12, Y0, Y0
+	VMULPD       Y12, Y1, Y1
+	VMULPD       Y12, Y2, Y2
+	VMULPD       Y12, Y3, Y3
+	VMULPD       Y12, Y4, Y4
+	VMULPD       Y12, Y5, Y5
+	VMULPD       Y12, Y6, Y6
+	VMULPD       Y12, Y7, Y7
+	VMULPD       Y12, Y8, Y8
+	VMULPD       Y12, Y9, Y9
+	VMULPD       Y12, Y10, Y10
+	VMULPD       Y12, Y11, Y11
+
+skip7:
+	MOVQ         $0x0000000000000000, R9
+	CMPQ         R9, beta+104(FP)
+	JE           skip8
+	VBROADCASTSD beta+104(FP), Y12
+	MOVQ         SI, R9
+	VFMADD231PD  (R9), Y12, Y0
+	VFMADD231PD  32(R9), Y12, Y1
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y12, Y2
+	VFMADD231PD  32(R9), Y12, Y3
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y12, Y4
+	VFMADD231PD  32(R9), Y12, Y5
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y12, Y6
+	VFMADD231PD  32(R9), Y12, Y7
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y12, Y8
+	VFMADD231PD  32(R9), Y12, Y9
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y12, Y10
+	VFMADD231PD  32(R9), Y12, Y11
+	ADDQ         DI, R9
+
+skip8:
+	VMOVUPD Y0, (SI)
+	VMOVUPD Y1, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y2, (SI)
+	VMOVUPD Y3, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y4, (SI)
+	VMOVUPD Y5, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y6, (SI)
+	VMOVUPD Y7, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y8, (SI)
+	VMOVUPD Y9, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y10, (SI)
+	VMOVUPD Y11, 32(SI)
+	ADDQ    DI, SI
+	SUBQ    $0x00000006, R8
+	CMPQ    R8, $0x00000006
+	JGE     loop4
+
+rest5:
+	TESTQ  R8, R8
+	JZ     covered9
+	CMPQ   R8, $0x01
+	JNE    taller10
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step11:
+	VMOVUPD      (R9), Y2
+	VMOVUPD      32(R9), Y3
+	VBROADCASTSD (R8), Y4
+	VFMADD231PD  Y4, Y2, Y0
+	VFMADD231PD  Y4, Y3, Y1
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step11
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip12
+	VBROADCASTSD alpha+24(FP), Y2
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y2, Y1, Y1
+
+skip12:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip13
+	VBROADCASTSD beta+104(FP), Y2
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y2, Y0
+	VFMADD231PD  32(AX), Y2, Y1
+	ADDQ         DI, AX
+
+skip13:
+	VMOVUPD Y0, (SI)
+	VMOVUPD Y1, 32(SI)
+	ADDQ    DI, SI
+	JMP     covered9
+
+taller10:
+	CMPQ   R8, $0x02
+	JNE    taller14
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step15:
+	VMOVUPD      (R9), Y4
+	VMOVUPD      32(R9), Y5
+	VBROADCASTSD (R8), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y1
+	VBROADCASTSD (R8)(CX*1), Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step15
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip16
+	VBROADCASTSD alpha+24(FP), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+
+skip16:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip17
+	VBROADCASTSD beta+104(FP), Y4
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y4, Y0
+	VFMADD231PD  32(AX), Y4, Y1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y4, Y2
+	VFMADD231PD  32(AX), Y4, Y3
+	ADDQ         DI, AX
+
+skip17:
+	VMOVUPD Y0, (SI)
+	VMOVUPD Y1, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y2, (SI)
+	VMOVUPD Y3, 32(SI)
+	ADDQ    DI, SI
+	JMP     covered9
+
+taller14:
+	CMPQ   R8, $0x03
+	JNE    taller18
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step19:
+	VMOVUPD      (R9), Y6
+	VMOVUPD      32(R9), Y7
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  Y8, Y6, Y0
+	VFMADD231PD  Y8, Y7, Y1
+	VBROADCASTSD (R8)(CX*1), Y8
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y8, Y7, Y3
+	VBROADCASTSD (R8)(CX*2), Y8
+	VFMADD231PD  Y8, Y6, Y4
+	VFMADD231PD  Y8, Y7, Y5
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step19
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip20
+	VBROADCASTSD alpha+24(FP), Y6
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+
+skip20:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip21
+	VBROADCASTSD beta+104(FP), Y6
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y6, Y0
+	VFMADD231PD  32(AX), Y6, Y1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y6, Y2
+	VFMADD231PD  32(AX), Y6, Y3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y6, Y4
+	VFMADD231PD  32(AX), Y6, Y5
+	ADDQ         DI, AX
+
+skip21:
+	VMOVUPD Y0, (SI)
+	VMOVUPD Y1, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y2, (SI)
+	VMOVUPD Y3, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y4, (SI)
+	VMOVUPD Y5, 32(SI)
+	ADDQ    DI, SI
+	JMP     covered9
+
+taller18:
+	CMPQ   R8, $0x04
+	JNE    taller22
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step23:
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (R8)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (R8)(CX*2), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (R9), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step23
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip24
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
@@ -696,412 +359,43 @@ step40:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip41:
-	MOVQ         $0x0000000000000000, R9
-	CMPQ         R9, beta+104(FP)
-	JE           skip42
+skip24:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip25
 	VBROADCASTSD beta+104(FP), Y8
-	MOVQ         SI, R9
-	VFMADD231PD  (R9), Y8, Y0
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y8, Y1
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y8, Y2
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y8, Y3
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y8, Y4
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y8, Y5
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y8, Y6
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y8, Y7
-	ADDQ         DI, R9
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y8, Y0
+	VFMADD231PD  32(AX), Y8, Y1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y8, Y2
+	VFMADD231PD  32(AX), Y8, Y3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y8, Y4
+	VFMADD231PD  32(AX), Y8, Y5
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y8, Y6
+	VFMADD231PD  32(AX), Y8, Y7
+	ADDQ         DI, AX
 
-skip42:
+skip25:
 	VMOVUPD Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y1, (SI)
+	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
 	VMOVUPD Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y3, (SI)
+	VMOVUPD Y3, 32(SI)
 	ADDQ    DI, SI
 	VMOVUPD Y4, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y5, (SI)
+	VMOVUPD Y5, 32(SI)
 	ADDQ    DI, SI
 	VMOVUPD Y6, (SI)
+	VMOVUPD Y7, 32(SI)
 	ADDQ    DI, SI
-	VMOVUPD Y7, (SI)
-	ADDQ    DI, SI
-	SUBQ    $0x00000008, R8
-	CMPQ    R8, $0x00000008
-	JGE     loop38
+	JMP     covered9
 
-rest39:
-	TESTQ  R8, R8
-	JZ     covered43
-	CMPQ   R8, $0x01
-	JNE    taller44
-	VXORPD Y0, Y0, Y0
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step45:
-	VMOVUPD      (R9), Y1
-	VBROADCASTSD (R8), Y2
-	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step45
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip46
-	VBROADCASTSD alpha+24(FP), Y1
-	VMULPD       Y1, Y0, Y0
-
-skip46:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip47
-	VBROADCASTSD beta+104(FP), Y1
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y1, Y0
-	ADDQ         DI, AX
-
-skip47:
-	VMOVUPD Y0, (SI)
-	ADDQ    DI, SI
-	JMP     covered43
-
-taller44:
-	CMPQ   R8, $0x02
-	JNE    taller48
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step49:
-	VMOVUPD      (R9), Y2
-	VBROADCASTSD (R8), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VBROADCASTSD (R8)(CX*1), Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step49
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip50
-	VBROADCASTSD alpha+24(FP), Y2
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y2, Y1, Y1
-
-skip50:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip51
-	VBROADCASTSD beta+104(FP), Y2
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y2, Y0
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y2, Y1
-	ADDQ         DI, AX
-
-skip51:
-	VMOVUPD Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y1, (SI)
-	ADDQ    DI, SI
-	JMP     covered43
-
-taller48:
-	CMPQ   R8, $0x03
-	JNE    taller52
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step53:
-	VMOVUPD      (R9), Y3
-	VBROADCASTSD (R8), Y4
-	VFMADD231PD  Y4, Y3, Y0
-	VBROADCASTSD (R8)(CX*1), Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD (R8)(CX*2), Y4
-	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step53
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip54
-	VBROADCASTSD alpha+24(FP), Y3
-	VMULPD       Y3, Y0, Y0
-	VMULPD       Y3, Y1, Y1
-	VMULPD       Y3, Y2, Y2
-
-skip54:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip55
-	VBROADCASTSD beta+104(FP), Y3
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y3, Y0
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y3, Y1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y3, Y2
-	ADDQ         DI, AX
-
-skip55:
-	VMOVUPD Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y2, (SI)
-	ADDQ    DI, SI
-	JMP     covered43
-
-taller52:
-	CMPQ   R8, $0x04
-	JNE    taller56
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step57:
-	VMOVUPD      (R10), Y4
-	VBROADCASTSD (R8), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VBROADCASTSD (R8)(CX*1), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VBROADCASTSD (R8)(CX*2), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD (R9), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step57
-	LEAQ         (AX)(CX*4), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip58
-	VBROADCASTSD alpha+24(FP), Y4
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y4, Y3, Y3
-
-skip58:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip59
-	VBROADCASTSD beta+104(FP), Y4
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y4, Y0
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y4, Y1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y4, Y2
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y4, Y3
-	ADDQ         DI, AX
-
-skip59:
-	VMOVUPD Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y3, (SI)
-	ADDQ    DI, SI
-	JMP     covered43
-
-taller56:
+taller22:
 	CMPQ   R8, $0x05
-	JNE    taller60
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step61:
-	VMOVUPD      (R10), Y5
-	VBROADCASTSD (R8), Y6
-	VFMADD231PD  Y6, Y5, Y0
-	VBROADCASTSD (R8)(CX*1), Y6
-	VFMADD231PD  Y6, Y5, Y1
-	VBROADCASTSD (R8)(CX*2), Y6
-	VFMADD231PD  Y6, Y5, Y2
-	VBROADCASTSD (R9), Y6
-	VFMADD231PD  Y6, Y5, Y3
-	VBROADCASTSD (R9)(CX*1), Y6
-	VFMADD231PD  Y6, Y5, Y4
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step61
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip62
-	VBROADCASTSD alpha+24(FP), Y5
-	VMULPD       Y5, Y0, Y0
-	VMULPD       Y5, Y1, Y1
-	VMULPD       Y5, Y2, Y2
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y4, Y4
-
-skip62:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip63
-	VBROADCASTSD beta+104(FP), Y5
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y5, Y0
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y5, Y1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y5, Y2
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y5, Y3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y5, Y4
-	ADDQ         DI, AX
-
-skip63:
-	VMOVUPD Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y3, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y4, (SI)
-	ADDQ    DI, SI
-	JMP     covered43
-
-taller60:
-	CMPQ   R8, $0x06
-	JNE    taller64
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step65:
-	VMOVUPD      (R10), Y6
-	VBROADCASTSD (R8), Y7
-	VFMADD231PD  Y7, Y6, Y0
-	VBROADCASTSD (R8)(CX*1), Y7
-	VFMADD231PD  Y7, Y6, Y1
-	VBROADCASTSD (R8)(CX*2), Y7
-	VFMADD231PD  Y7, Y6, Y2
-	VBROADCASTSD (R9), Y7
-	VFMADD231PD  Y7, Y6, Y3
-	VBROADCASTSD (R9)(CX*1), Y7
-	VFMADD231PD  Y7, Y6, Y4
-	VBROADCASTSD (R9)(CX*2), Y7
-	VFMADD231PD  Y7, Y6, Y5
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step65
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip66
-	VBROADCASTSD alpha+24(FP), Y6
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y6, Y1, Y1
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y6, Y3, Y3
-	VMULPD       Y6, Y4, Y4
-	VMULPD       Y6, Y5, Y5
-
-skip66:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip67
-	VBROADCASTSD beta+104(FP), Y6
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y6, Y0
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y6, Y1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y6, Y2
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y6, Y3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y6, Y4
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y6, Y5
-	ADDQ         DI, AX
-
-skip67:
-	VMOVUPD Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y3, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y4, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y5, (SI)
-	ADDQ    DI, SI
-	JMP     covered43
-
-taller64:
-	CMPQ   R8, $0x07
-	JNE    taller68
+	JNE    taller26
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1109,99 +403,112 @@ taller64:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
 	MOVQ   AX, R8
 	MOVQ   R8, R9
 	LEAQ   (R9)(CX*2), R9
 	LEAQ   (R9)(CX*1), R9
-	MOVQ   R9, R10
-	LEAQ   (R10)(CX*2), R10
-	LEAQ   (R10)(CX*1), R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   k+16(FP), R12
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
 
-step69:
-	VMOVUPD      (R11), Y7
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y7, Y0
-	VBROADCASTSD (R8)(CX*1), Y8
-	VFMADD231PD  Y8, Y7, Y1
-	VBROADCASTSD (R8)(CX*2), Y8
-	VFMADD231PD  Y8, Y7, Y2
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y7, Y3
-	VBROADCASTSD (R9)(CX*1), Y8
-	VFMADD231PD  Y8, Y7, Y4
-	VBROADCASTSD (R9)(CX*2), Y8
-	VFMADD231PD  Y8, Y7, Y5
-	VBROADCASTSD (R10), Y8
-	VFMADD231PD  Y8, Y7, Y6
+step27:
+	VMOVUPD      (R10), Y10
+	VMOVUPD      32(R10), Y11
+	VBROADCASTSD (R8), Y12
+	VFMADD231PD  Y12, Y10, Y0
+	VFMADD231PD  Y12, Y11, Y1
+	VBROADCASTSD (R8)(CX*1), Y12
+	VFMADD231PD  Y12, Y10, Y2
+	VFMADD231PD  Y12, Y11, Y3
+	VBROADCASTSD (R8)(CX*2), Y12
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y5
+	VBROADCASTSD (R9), Y12
+	VFMADD231PD  Y12, Y10, Y6
+	VFMADD231PD  Y12, Y11, Y7
+	VBROADCASTSD (R9)(CX*1), Y12
+	VFMADD231PD  Y12, Y10, Y8
+	VFMADD231PD  Y12, Y11, Y9
 	ADDQ         DX, R8
 	ADDQ         DX, R9
-	ADDQ         DX, R10
-	ADDQ         BX, R11
-	DECQ         R12
-	JNZ          step69
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step27
 	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip70
-	VBROADCASTSD alpha+24(FP), Y7
-	VMULPD       Y7, Y0, Y0
-	VMULPD       Y7, Y1, Y1
-	VMULPD       Y7, Y2, Y2
-	VMULPD       Y7, Y3, Y3
-	VMULPD       Y7, Y4, Y4
-	VMULPD       Y7, Y5, Y5
-	VMULPD       Y7, Y6, Y6
+	JE           skip28
+	VBROADCASTSD alpha+24(FP), Y10
+	VMULPD       Y10, Y0, Y0
+	VMULPD       Y10, Y1, Y1
+	VMULPD       Y10, Y2, Y2
+	VMULPD       Y10, Y3, Y3
+	VMULPD       Y10, Y4, Y4
+	VMULPD       Y10, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y10, Y7, Y7
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y10, Y9, Y9
 
-skip70:
+skip28:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip71
-	VBROADCASTSD beta+104(FP), Y7
+	JE           skip29
+	VBROADCASTSD beta+104(FP), Y10
 	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y7, Y0
+	VFMADD231PD  (AX), Y10, Y0
+	VFMADD231PD  32(AX), Y10, Y1
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y7, Y1
+	VFMADD231PD  (AX), Y10, Y2
+	VFMADD231PD  32(AX), Y10, Y3
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y7, Y2
+	VFMADD231PD  (AX), Y10, Y4
+	VFMADD231PD  32(AX), Y10, Y5
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y7, Y3
+	VFMADD231PD  (AX), Y10, Y6
+	VFMADD231PD  32(AX), Y10, Y7
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y7, Y4
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y7, Y5
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y7, Y6
+	VFMADD231PD  (AX), Y10, Y8
+	VFMADD231PD  32(AX), Y10, Y9
 	ADDQ         DI, AX
 
-skip71:
+skip29:
 	VMOVUPD Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y1, (SI)
+	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
 	VMOVUPD Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y3, (SI)
+	VMOVUPD Y3, 32(SI)
 	ADDQ    DI, SI
 	VMOVUPD Y4, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Y5, (SI)
+	VMOVUPD Y5, 32(SI)
 	ADDQ    DI, SI
 	VMOVUPD Y6, (SI)
+	VMOVUPD Y7, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered43
+	VMOVUPD Y8, (SI)
+	VMOVUPD Y9, 32(SI)
+	ADDQ    DI, SI
+	JMP     covered9
 
-taller68:
-covered43:
-	JMP end1
+taller26:
+covered9:
+	SUBQ $0x08, n+8(FP)
+	JZ   end2
+	MOVQ b_base+72(FP), AX
+	ADDQ $0x00000040, AX
+	MOVQ AX, b_base+72(FP)
+	MOVQ c_base+112(FP), AX
+	ADDQ $0x00000040, AX
+	MOVQ AX, c_base+112(FP)
+	JMP  strip1
 
-wider37:
+narrower3:
 	MOVQ    n+8(FP), AX
-	CMPQ    AX, $0x07
-	JG      wider72
+	CMPQ    AX, $0x05
+	JL      narrower30
 	SUBQ    $0x04, AX
 	LEAQ    window<>+32(SB), CX
 	IMUL3Q  $-8, AX, AX
@@ -1218,9 +525,9 @@ wider37:
 	SHLQ    $0x03, DI
 	MOVQ    m+0(FP), R8
 	CMPQ    R8, $0x00000006
-	JL      rest74
+	JL      rest32
 
-loop73:
+loop31:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1240,7 +547,7 @@ loop73:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step75:
+step33:
 	VMOVUPD      (R11), Y13
 	VMASKMOVPD   32(R11), Y0, Y14
 	VBROADCASTSD (R9), Y15
@@ -1265,12 +572,12 @@ step75:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step75
+	JNZ          step33
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip76
+	JE           skip34
 	VBROADCASTSD alpha+24(FP), Y13
 	VMULPD       Y13, Y1, Y1
 	VMULPD       Y13, Y2, Y2
@@ -1285,10 +592,10 @@ step75:
 	VMULPD       Y13, Y11, Y11
 	VMULPD       Y13, Y12, Y12
 
-skip76:
+skip34:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip77
+	JE           skip35
 	VBROADCASTSD beta+104(FP), Y13
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Y13, Y1
@@ -1316,7 +623,7 @@ skip76:
 	VFMADD231PD  Y14, Y13, Y12
 	ADDQ         DI, R9
 
-skip77:
+skip35:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -1337,20 +644,20 @@ skip77:
 	ADDQ       DI, SI
 	SUBQ       $0x00000006, R8
 	CMPQ       R8, $0x00000006
-	JGE        loop73
+	JGE        loop31
 
-rest74:
+rest32:
 	TESTQ  R8, R8
-	JZ     covered78
+	JZ     covered36
 	CMPQ   R8, $0x01
-	JNE    taller79
+	JNE    taller37
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step80:
+step38:
 	VMOVUPD      (R9), Y3
 	VMASKMOVPD   32(R9), Y0, Y4
 	VBROADCASTSD (R8), Y5
@@ -1359,19 +666,19 @@ step80:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step80
+	JNZ          step38
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip81
+	JE           skip39
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip81:
+skip39:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip82
+	JE           skip40
 	VBROADCASTSD beta+104(FP), Y3
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y3, Y1
@@ -1379,15 +686,15 @@ skip81:
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         DI, AX
 
-skip82:
+skip40:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered78
+	JMP        covered36
 
-taller79:
+taller37:
 	CMPQ   R8, $0x02
-	JNE    taller83
+	JNE    taller41
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1396,7 +703,7 @@ taller79:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step84:
+step42:
 	VMOVUPD      (R9), Y5
 	VMASKMOVPD   32(R9), Y0, Y6
 	VBROADCASTSD (R8), Y7
@@ -1408,21 +715,21 @@ step84:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step84
+	JNZ          step42
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip85
+	JE           skip43
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip85:
+skip43:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip86
+	JE           skip44
 	VBROADCASTSD beta+104(FP), Y5
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y5, Y1
@@ -1434,18 +741,18 @@ skip85:
 	VFMADD231PD  Y6, Y5, Y4
 	ADDQ         DI, AX
 
-skip86:
+skip44:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
 	VMOVUPD    Y3, (SI)
 	VMASKMOVPD Y4, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered78
+	JMP        covered36
 
-taller83:
+taller41:
 	CMPQ   R8, $0x03
-	JNE    taller87
+	JNE    taller45
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1456,7 +763,7 @@ taller83:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step88:
+step46:
 	VMOVUPD      (R9), Y7
 	VMASKMOVPD   32(R9), Y0, Y8
 	VBROADCASTSD (R8), Y9
@@ -1471,12 +778,12 @@ step88:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step88
+	JNZ          step46
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip89
+	JE           skip47
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
@@ -1485,10 +792,10 @@ step88:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
 
-skip89:
+skip47:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip90
+	JE           skip48
 	VBROADCASTSD beta+104(FP), Y7
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y7, Y1
@@ -1504,7 +811,7 @@ skip89:
 	VFMADD231PD  Y8, Y7, Y6
 	ADDQ         DI, AX
 
-skip90:
+skip48:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -1514,11 +821,11 @@ skip90:
 	VMOVUPD    Y5, (SI)
 	VMASKMOVPD Y6, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered78
+	JMP        covered36
 
-taller87:
+taller45:
 	CMPQ   R8, $0x04
-	JNE    taller91
+	JNE    taller49
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1534,7 +841,7 @@ taller87:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step92:
+step50:
 	VMOVUPD      (R10), Y9
 	VMASKMOVPD   32(R10), Y0, Y10
 	VBROADCASTSD (R8), Y11
@@ -1553,11 +860,11 @@ step92:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step92
+	JNZ          step50
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip93
+	JE           skip51
 	VBROADCASTSD alpha+24(FP), Y9
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
@@ -1568,10 +875,10 @@ step92:
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 
-skip93:
+skip51:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip94
+	JE           skip52
 	VBROADCASTSD beta+104(FP), Y9
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y9, Y1
@@ -1591,7 +898,7 @@ skip93:
 	VFMADD231PD  Y10, Y9, Y8
 	ADDQ         DI, AX
 
-skip94:
+skip52:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -1604,11 +911,11 @@ skip94:
 	VMOVUPD    Y7, (SI)
 	VMASKMOVPD Y8, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered78
+	JMP        covered36
 
-taller91:
+taller49:
 	CMPQ   R8, $0x05
-	JNE    taller95
+	JNE    taller53
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1626,7 +933,7 @@ taller91:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step96:
+step54:
 	VMOVUPD      (R10), Y11
 	VMASKMOVPD   32(R10), Y0, Y12
 	VBROADCASTSD (R8), Y13
@@ -1648,12 +955,12 @@ step96:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step96
+	JNZ          step54
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip97
+	JE           skip55
 	VBROADCASTSD alpha+24(FP), Y11
 	VMULPD       Y11, Y1, Y1
 	VMULPD       Y11, Y2, Y2
@@ -1666,10 +973,10 @@ step96:
 	VMULPD       Y11, Y9, Y9
 	VMULPD       Y11, Y10, Y10
 
-skip97:
+skip55:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip98
+	JE           skip56
 	VBROADCASTSD beta+104(FP), Y11
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y11, Y1
@@ -1693,7 +1000,7 @@ skip97:
 	VFMADD231PD  Y12, Y11, Y10
 	ADDQ         DI, AX
 
-skip98:
+skip56:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -1709,16 +1016,16 @@ skip98:
 	VMOVUPD    Y9, (SI)
 	VMASKMOVPD Y10, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered78
+	JMP        covered36
 
-taller95:
-covered78:
-	JMP end1
+taller53:
+covered36:
+	JMP end2
 
-wider72:
+narrower30:
 	MOVQ n+8(FP), AX
-	CMPQ AX, $0x08
-	JG   wider99
+	CMPQ AX, $0x04
+	JL   narrower57
 	MOVQ a_base+32(FP), AX
 	MOVQ down+56(FP), CX
 	SHLQ $0x03, CX
@@ -1730,10 +1037,10 @@ wider72:
 	MOVQ ldc+136(FP), DI
 	SHLQ $0x03, DI
 	MOVQ m+0(FP), R8
-	CMPQ R8, $0x00000006
-	JL   rest101
+	CMPQ R8, $0x00000008
+	JL   rest59
 
-loop100:
+loop58:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1742,323 +1049,44 @@ loop100:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	VXORPD Y10, Y10, Y10
-	VXORPD Y11, Y11, Y11
 	MOVQ   AX, R9
 	MOVQ   R9, R10
 	LEAQ   (R10)(CX*2), R10
 	LEAQ   (R10)(CX*1), R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   k+16(FP), R12
+	MOVQ   R10, R11
+	LEAQ   (R11)(CX*2), R11
+	LEAQ   (R11)(CX*1), R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   k+16(FP), R13
 
-step102:
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
-	VBROADCASTSD (R9), Y14
-	VFMADD231PD  Y14, Y12, Y0
-	VFMADD231PD  Y14, Y13, Y1
-	VBROADCASTSD (R9)(CX*1), Y14
-	VFMADD231PD  Y14, Y12, Y2
-	VFMADD231PD  Y14, Y13, Y3
-	VBROADCASTSD (R9)(CX*2), Y14
-	VFMADD231PD  Y14, Y12, Y4
-	VFMADD231PD  Y14, Y13, Y5
-	VBROADCASTSD (R10), Y14
-	VFMADD231PD  Y14, Y12, Y6
-	VFMADD231PD  Y14, Y13, Y7
-	VBROADCASTSD (R10)(CX*1), Y14
-	VFMADD231PD  Y14, Y12, Y8
-	VFMADD231PD  Y14, Y13, Y9
-	VBROADCASTSD (R10)(CX*2), Y14
-	VFMADD231PD  Y14, Y12, Y10
-	VFMADD231PD  Y14, Y13, Y11
+step60:
+	VMOVUPD      (R12), Y8
+	VBROADCASTSD (R9), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (R9)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VBROADCASTSD (R9)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (R10), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VBROADCASTSD (R10)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD (R10)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VBROADCASTSD (R11), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD (R11)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y7
 	ADDQ         DX, R9
 	ADDQ         DX, R10
-	ADDQ         BX, R11
-	DECQ         R12
-	JNZ          step102
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
+	ADDQ         DX, R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          step60
+	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip103
-	VBROADCASTSD alpha+24(FP), Y12
-	VMULPD       Y12, Y0, Y0
-	VMULPD       Y12, Y1, Y1
-	VMULPD       Y12, Y2, Y2
-	VMULPD       Y12, Y3, Y3
-	VMULPD       Y12, Y4, Y4
-	VMULPD       Y12, Y5, Y5
-	VMULPD       Y12, Y6, Y6
-	VMULPD       Y12, Y7, Y7
-	VMULPD       Y12, Y8, Y8
-	VMULPD       Y12, Y9, Y9
-	VMULPD       Y12, Y10, Y10
-	VMULPD       Y12, Y11, Y11
-
-skip103:
-	MOVQ         $0x0000000000000000, R9
-	CMPQ         R9, beta+104(FP)
-	JE           skip104
-	VBROADCASTSD beta+104(FP), Y12
-	MOVQ         SI, R9
-	VFMADD231PD  (R9), Y12, Y0
-	VFMADD231PD  32(R9), Y12, Y1
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y12, Y2
-	VFMADD231PD  32(R9), Y12, Y3
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y12, Y4
-	VFMADD231PD  32(R9), Y12, Y5
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y12, Y6
-	VFMADD231PD  32(R9), Y12, Y7
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y12, Y8
-	VFMADD231PD  32(R9), Y12, Y9
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Y12, Y10
-	VFMADD231PD  32(R9), Y12, Y11
-	ADDQ         DI, R9
-
-skip104:
-	VMOVUPD Y0, (SI)
-	VMOVUPD Y1, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y2, (SI)
-	VMOVUPD Y3, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y4, (SI)
-	VMOVUPD Y5, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y6, (SI)
-	VMOVUPD Y7, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y8, (SI)
-	VMOVUPD Y9, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y10, (SI)
-	VMOVUPD Y11, 32(SI)
-	ADDQ    DI, SI
-	SUBQ    $0x00000006, R8
-	CMPQ    R8, $0x00000006
-	JGE     loop100
-
-rest101:
-	TESTQ  R8, R8
-	JZ     covered105
-	CMPQ   R8, $0x01
-	JNE    taller106
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step107:
-	VMOVUPD      (R9), Y2
-	VMOVUPD      32(R9), Y3
-	VBROADCASTSD (R8), Y4
-	VFMADD231PD  Y4, Y2, Y0
-	VFMADD231PD  Y4, Y3, Y1
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step107
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip108
-	VBROADCASTSD alpha+24(FP), Y2
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y2, Y1, Y1
-
-skip108:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip109
-	VBROADCASTSD beta+104(FP), Y2
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y2, Y0
-	VFMADD231PD  32(AX), Y2, Y1
-	ADDQ         DI, AX
-
-skip109:
-	VMOVUPD Y0, (SI)
-	VMOVUPD Y1, 32(SI)
-	ADDQ    DI, SI
-	JMP     covered105
-
-taller106:
-	CMPQ   R8, $0x02
-	JNE    taller110
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step111:
-	VMOVUPD      (R9), Y4
-	VMOVUPD      32(R9), Y5
-	VBROADCASTSD (R8), Y6
-	VFMADD231PD  Y6, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y1
-	VBROADCASTSD (R8)(CX*1), Y6
-	VFMADD231PD  Y6, Y4, Y2
-	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step111
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip112
-	VBROADCASTSD alpha+24(FP), Y4
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y4, Y3, Y3
-
-skip112:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip113
-	VBROADCASTSD beta+104(FP), Y4
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y4, Y0
-	VFMADD231PD  32(AX), Y4, Y1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y4, Y2
-	VFMADD231PD  32(AX), Y4, Y3
-	ADDQ         DI, AX
-
-skip113:
-	VMOVUPD Y0, (SI)
-	VMOVUPD Y1, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y2, (SI)
-	VMOVUPD Y3, 32(SI)
-	ADDQ    DI, SI
-	JMP     covered105
-
-taller110:
-	CMPQ   R8, $0x03
-	JNE    taller114
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step115:
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y6, Y0
-	VFMADD231PD  Y8, Y7, Y1
-	VBROADCASTSD (R8)(CX*1), Y8
-	VFMADD231PD  Y8, Y6, Y2
-	VFMADD231PD  Y8, Y7, Y3
-	VBROADCASTSD (R8)(CX*2), Y8
-	VFMADD231PD  Y8, Y6, Y4
-	VFMADD231PD  Y8, Y7, Y5
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step115
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip116
-	VBROADCASTSD alpha+24(FP), Y6
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y6, Y1, Y1
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y6, Y3, Y3
-	VMULPD       Y6, Y4, Y4
-	VMULPD       Y6, Y5, Y5
-
-skip116:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip117
-	VBROADCASTSD beta+104(FP), Y6
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y6, Y0
-	VFMADD231PD  32(AX), Y6, Y1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y6, Y2
-	VFMADD231PD  32(AX), Y6, Y3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y6, Y4
-	VFMADD231PD  32(AX), Y6, Y5
-	ADDQ         DI, AX
-
-skip117:
-	VMOVUPD Y0, (SI)
-	VMOVUPD Y1, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y2, (SI)
-	VMOVUPD Y3, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y4, (SI)
-	VMOVUPD Y5, 32(SI)
-	ADDQ    DI, SI
-	JMP     covered105
-
-taller114:
-	CMPQ   R8, $0x04
-	JNE    taller118
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step119:
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VBROADCASTSD (R8), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD (R8)(CX*1), Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD (R8)(CX*2), Y10
-	VFMADD231PD  Y10, Y8, Y4
-	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD (R9), Y10
-	VFMADD231PD  Y10, Y8, Y6
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step119
-	LEAQ         (AX)(CX*4), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip120
+	JE           skip61
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
@@ -2069,44 +1097,531 @@ step119:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip120:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip121
+skip61:
+	MOVQ         $0x0000000000000000, R9
+	CMPQ         R9, beta+104(FP)
+	JE           skip62
 	VBROADCASTSD beta+104(FP), Y8
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y8, Y0
-	VFMADD231PD  32(AX), Y8, Y1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y8, Y2
-	VFMADD231PD  32(AX), Y8, Y3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y8, Y4
-	VFMADD231PD  32(AX), Y8, Y5
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y8, Y6
-	VFMADD231PD  32(AX), Y8, Y7
-	ADDQ         DI, AX
+	MOVQ         SI, R9
+	VFMADD231PD  (R9), Y8, Y0
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y8, Y1
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y8, Y2
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y8, Y3
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y8, Y4
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y8, Y5
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y8, Y6
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Y8, Y7
+	ADDQ         DI, R9
 
-skip121:
+skip62:
 	VMOVUPD Y0, (SI)
-	VMOVUPD Y1, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y2, (SI)
-	VMOVUPD Y3, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y3, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y4, (SI)
-	VMOVUPD Y5, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPD Y5, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y6, (SI)
-	VMOVUPD Y7, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered105
+	VMOVUPD Y7, (SI)
+	ADDQ    DI, SI
+	SUBQ    $0x00000008, R8
+	CMPQ    R8, $0x00000008
+	JGE     loop58
 
-taller118:
-	CMPQ   R8, $0x05
-	JNE    taller122
+rest59:
+	TESTQ  R8, R8
+	JZ     covered63
+	CMPQ   R8, $0x01
+	JNE    taller64
 	VXORPD Y0, Y0, Y0
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step65:
+	VMOVUPD      (R9), Y1
+	VBROADCASTSD (R8), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step65
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip66
+	VBROADCASTSD alpha+24(FP), Y1
+	VMULPD       Y1, Y0, Y0
+
+skip66:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip67
+	VBROADCASTSD beta+104(FP), Y1
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y1, Y0
+	ADDQ         DI, AX
+
+skip67:
+	VMOVUPD Y0, (SI)
+	ADDQ    DI, SI
+	JMP     covered63
+
+taller64:
+	CMPQ   R8, $0x02
+	JNE    taller68
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step69:
+	VMOVUPD      (R9), Y2
+	VBROADCASTSD (R8), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VBROADCASTSD (R8)(CX*1), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step69
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip70
+	VBROADCASTSD alpha+24(FP), Y2
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y2, Y1, Y1
+
+skip70:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip71
+	VBROADCASTSD beta+104(FP), Y2
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y2, Y0
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y2, Y1
+	ADDQ         DI, AX
+
+skip71:
+	VMOVUPD Y0, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y1, (SI)
+	ADDQ    DI, SI
+	JMP     covered63
+
+taller68:
+	CMPQ   R8, $0x03
+	JNE    taller72
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step73:
+	VMOVUPD      (R9), Y3
+	VBROADCASTSD (R8), Y4
+	VFMADD231PD  Y4, Y3, Y0
+	VBROADCASTSD (R8)(CX*1), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VBROADCASTSD (R8)(CX*2), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step73
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip74
+	VBROADCASTSD alpha+24(FP), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+
+skip74:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip75
+	VBROADCASTSD beta+104(FP), Y3
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y3, Y0
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y3, Y1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y3, Y2
+	ADDQ         DI, AX
+
+skip75:
+	VMOVUPD Y0, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y2, (SI)
+	ADDQ    DI, SI
+	JMP     covered63
+
+taller72:
+	CMPQ   R8, $0x04
+	JNE    taller76
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step77:
+	VMOVUPD      (R10), Y4
+	VBROADCASTSD (R8), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD (R8)(CX*1), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD (R8)(CX*2), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD (R9), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step77
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip78
+	VBROADCASTSD alpha+24(FP), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+
+skip78:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip79
+	VBROADCASTSD beta+104(FP), Y4
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y4, Y0
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y4, Y1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y4, Y2
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y4, Y3
+	ADDQ         DI, AX
+
+skip79:
+	VMOVUPD Y0, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y2, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y3, (SI)
+	ADDQ    DI, SI
+	JMP     covered63
+
+taller76:
+	CMPQ   R8, $0x05
+	JNE    taller80
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step81:
+	VMOVUPD      (R10), Y5
+	VBROADCASTSD (R8), Y6
+	VFMADD231PD  Y6, Y5, Y0
+	VBROADCASTSD (R8)(CX*1), Y6
+	VFMADD231PD  Y6, Y5, Y1
+	VBROADCASTSD (R8)(CX*2), Y6
+	VFMADD231PD  Y6, Y5, Y2
+	VBROADCASTSD (R9), Y6
+	VFMADD231PD  Y6, Y5, Y3
+	VBROADCASTSD (R9)(CX*1), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step81
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip82
+	VBROADCASTSD alpha+24(FP), Y5
+	VMULPD       Y5, Y0, Y0
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y4, Y4
+
+skip82:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip83
+	VBROADCASTSD beta+104(FP), Y5
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y5, Y0
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y5, Y1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y5, Y2
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y5, Y3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y5, Y4
+	ADDQ         DI, AX
+
+skip83:
+	VMOVUPD Y0, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y2, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y3, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y4, (SI)
+	ADDQ    DI, SI
+	JMP     covered63
+
+taller80:
+	CMPQ   R8, $0x06
+	JNE    taller84
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step85:
+	VMOVUPD      (R10), Y6
+	VBROADCASTSD (R8), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VBROADCASTSD (R8)(CX*1), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VBROADCASTSD (R8)(CX*2), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VBROADCASTSD (R9), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VBROADCASTSD (R9)(CX*1), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VBROADCASTSD (R9)(CX*2), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step85
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip86
+	VBROADCASTSD alpha+24(FP), Y6
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+
+skip86:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip87
+	VBROADCASTSD beta+104(FP), Y6
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y6, Y0
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y6, Y1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y6, Y2
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y6, Y3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y6, Y4
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y6, Y5
+	ADDQ         DI, AX
+
+skip87:
+	VMOVUPD Y0, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y2, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y3, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y4, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y5, (SI)
+	ADDQ    DI, SI
+	JMP     covered63
+
+taller84:
+	CMPQ   R8, $0x07
+	JNE    taller88
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   R9, R10
+	LEAQ   (R10)(CX*2), R10
+	LEAQ   (R10)(CX*1), R10
+	MOVQ   b_base+72(FP), R11
+	MOVQ   k+16(FP), R12
+
+step89:
+	VMOVUPD      (R11), Y7
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  Y8, Y7, Y0
+	VBROADCASTSD (R8)(CX*1), Y8
+	VFMADD231PD  Y8, Y7, Y1
+	VBROADCASTSD (R8)(CX*2), Y8
+	VFMADD231PD  Y8, Y7, Y2
+	VBROADCASTSD (R9), Y8
+	VFMADD231PD  Y8, Y7, Y3
+	VBROADCASTSD (R9)(CX*1), Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VBROADCASTSD (R9)(CX*2), Y8
+	VFMADD231PD  Y8, Y7, Y5
+	VBROADCASTSD (R10), Y8
+	VFMADD231PD  Y8, Y7, Y6
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          step89
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip90
+	VBROADCASTSD alpha+24(FP), Y7
+	VMULPD       Y7, Y0, Y0
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y7, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y7, Y6, Y6
+
+skip90:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip91
+	VBROADCASTSD beta+104(FP), Y7
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Y7, Y0
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y7, Y1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y7, Y2
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y7, Y3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y7, Y4
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y7, Y5
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Y7, Y6
+	ADDQ         DI, AX
+
+skip91:
+	VMOVUPD Y0, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y2, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y3, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y4, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y5, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Y6, (SI)
+	ADDQ    DI, SI
+	JMP     covered63
+
+taller88:
+covered63:
+	JMP end2
+
+narrower57:
+	MOVQ    n+8(FP), AX
+	CMPQ    AX, $0x01
+	JL      narrower92
+	SUBQ    $0x00, AX
+	LEAQ    window<>+32(SB), CX
+	IMUL3Q  $-8, AX, AX
+	VMOVUPD (CX)(AX*1), Y0
+	MOVQ    a_base+32(FP), AX
+	MOVQ    down+56(FP), CX
+	SHLQ    $0x03, CX
+	MOVQ    along+64(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    ldb+96(FP), BX
+	SHLQ    $0x03, BX
+	MOVQ    c_base+112(FP), SI
+	MOVQ    ldc+136(FP), DI
+	SHLQ    $0x03, DI
+	MOVQ    m+0(FP), R8
+	CMPQ    R8, $0x00000008
+	JL      rest94
+
+loop93:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2115,7 +1630,257 @@ taller118:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
+	MOVQ   AX, R9
+	MOVQ   R9, R10
+	LEAQ   (R10)(CX*2), R10
+	LEAQ   (R10)(CX*1), R10
+	MOVQ   R10, R11
+	LEAQ   (R11)(CX*2), R11
+	LEAQ   (R11)(CX*1), R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   k+16(FP), R13
+
+step95:
+	VMASKMOVPD   (R12), Y0, Y9
+	VBROADCASTSD (R9), Y10
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (R9)(CX*1), Y10
+	VFMADD231PD  Y10, Y9, Y2
+	VBROADCASTSD (R9)(CX*2), Y10
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (R10), Y10
+	VFMADD231PD  Y10, Y9, Y4
+	VBROADCASTSD (R10)(CX*1), Y10
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (R10)(CX*2), Y10
+	VFMADD231PD  Y10, Y9, Y6
+	VBROADCASTSD (R11), Y10
+	VFMADD231PD  Y10, Y9, Y7
+	VBROADCASTSD (R11)(CX*1), Y10
+	VFMADD231PD  Y10, Y9, Y8
+	ADDQ         DX, R9
+	ADDQ         DX, R10
+	ADDQ         DX, R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          step95
+	LEAQ         (AX)(CX*8), AX
+	MOVQ         $0x3ff0000000000000, R9
+	CMPQ         R9, alpha+24(FP)
+	JE           skip96
+	VBROADCASTSD alpha+24(FP), Y9
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y9, Y4, Y4
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y8
+
+skip96:
+	MOVQ         $0x0000000000000000, R9
+	CMPQ         R9, beta+104(FP)
+	JE           skip97
+	VBROADCASTSD beta+104(FP), Y9
+	MOVQ         SI, R9
+	VMASKMOVPD   (R9), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y1
+	ADDQ         DI, R9
+	VMASKMOVPD   (R9), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y2
+	ADDQ         DI, R9
+	VMASKMOVPD   (R9), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y3
+	ADDQ         DI, R9
+	VMASKMOVPD   (R9), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y4
+	ADDQ         DI, R9
+	VMASKMOVPD   (R9), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y5
+	ADDQ         DI, R9
+	VMASKMOVPD   (R9), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y6
+	ADDQ         DI, R9
+	VMASKMOVPD   (R9), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         DI, R9
+	VMASKMOVPD   (R9), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y8
+	ADDQ         DI, R9
+
+skip97:
+	VMASKMOVPD Y1, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y2, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y3, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y4, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y5, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y6, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y7, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y8, Y0, (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x00000008, R8
+	CMPQ       R8, $0x00000008
+	JGE        loop93
+
+rest94:
+	TESTQ  R8, R8
+	JZ     covered98
+	CMPQ   R8, $0x01
+	JNE    taller99
+	VXORPD Y1, Y1, Y1
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step100:
+	VMASKMOVPD   (R9), Y0, Y2
+	VBROADCASTSD (R8), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step100
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip101
+	VBROADCASTSD alpha+24(FP), Y2
+	VMULPD       Y2, Y1, Y1
+
+skip101:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip102
+	VBROADCASTSD beta+104(FP), Y2
+	MOVQ         SI, AX
+	VMASKMOVPD   (AX), Y0, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         DI, AX
+
+skip102:
+	VMASKMOVPD Y1, Y0, (SI)
+	ADDQ       DI, SI
+	JMP        covered98
+
+taller99:
+	CMPQ   R8, $0x02
+	JNE    taller103
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step104:
+	VMASKMOVPD   (R9), Y0, Y3
+	VBROADCASTSD (R8), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VBROADCASTSD (R8)(CX*1), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step104
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip105
+	VBROADCASTSD alpha+24(FP), Y3
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+
+skip105:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip106
+	VBROADCASTSD beta+104(FP), Y3
+	MOVQ         SI, AX
+	VMASKMOVPD   (AX), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y1
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         DI, AX
+
+skip106:
+	VMASKMOVPD Y1, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y2, Y0, (SI)
+	ADDQ       DI, SI
+	JMP        covered98
+
+taller103:
+	CMPQ   R8, $0x03
+	JNE    taller107
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step108:
+	VMASKMOVPD   (R9), Y0, Y4
+	VBROADCASTSD (R8), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD (R8)(CX*1), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD (R8)(CX*2), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step108
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip109
+	VBROADCASTSD alpha+24(FP), Y4
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+
+skip109:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip110
+	VBROADCASTSD beta+104(FP), Y4
+	MOVQ         SI, AX
+	VMASKMOVPD   (AX), Y0, Y5
+	VFMADD231PD  Y5, Y4, Y1
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y5
+	VFMADD231PD  Y5, Y4, Y2
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         DI, AX
+
+skip110:
+	VMASKMOVPD Y1, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y2, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y3, Y0, (SI)
+	ADDQ       DI, SI
+	JMP        covered98
+
+taller107:
+	CMPQ   R8, $0x04
+	JNE    taller111
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
 	MOVQ   AX, R8
 	MOVQ   R8, R9
 	LEAQ   (R9)(CX*2), R9
@@ -2123,92 +1888,336 @@ taller118:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step123:
-	VMOVUPD      (R10), Y10
-	VMOVUPD      32(R10), Y11
-	VBROADCASTSD (R8), Y12
-	VFMADD231PD  Y12, Y10, Y0
-	VFMADD231PD  Y12, Y11, Y1
-	VBROADCASTSD (R8)(CX*1), Y12
-	VFMADD231PD  Y12, Y10, Y2
-	VFMADD231PD  Y12, Y11, Y3
-	VBROADCASTSD (R8)(CX*2), Y12
-	VFMADD231PD  Y12, Y10, Y4
-	VFMADD231PD  Y12, Y11, Y5
-	VBROADCASTSD (R9), Y12
-	VFMADD231PD  Y12, Y10, Y6
-	VFMADD231PD  Y12, Y11, Y7
-	VBROADCASTSD (R9)(CX*1), Y12
-	VFMADD231PD  Y12, Y10, Y8
-	VFMADD231PD  Y12, Y11, Y9
+step112:
+	VMASKMOVPD   (R10), Y0, Y5
+	VBROADCASTSD (R8), Y6
+	VFMADD231PD  Y6, Y5, Y1
+	VBROADCASTSD (R8)(CX*1), Y6
+	VFMADD231PD  Y6, Y5, Y2
+	VBROADCASTSD (R8)(CX*2), Y6
+	VFMADD231PD  Y6, Y5, Y3
+	VBROADCASTSD (R9), Y6
+	VFMADD231PD  Y6, Y5, Y4
 	ADDQ         DX, R8
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step123
+	JNZ          step112
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip113
+	VBROADCASTSD alpha+24(FP), Y5
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y4, Y4
+
+skip113:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip114
+	VBROADCASTSD beta+104(FP), Y5
+	MOVQ         SI, AX
+	VMASKMOVPD   (AX), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y1
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y2
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y4
+	ADDQ         DI, AX
+
+skip114:
+	VMASKMOVPD Y1, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y2, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y3, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y4, Y0, (SI)
+	ADDQ       DI, SI
+	JMP        covered98
+
+taller111:
+	CMPQ   R8, $0x05
+	JNE    taller115
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step116:
+	VMASKMOVPD   (R10), Y0, Y6
+	VBROADCASTSD (R8), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VBROADCASTSD (R8)(CX*1), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VBROADCASTSD (R8)(CX*2), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VBROADCASTSD (R9), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VBROADCASTSD (R9)(CX*1), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step116
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip124
-	VBROADCASTSD alpha+24(FP), Y10
-	VMULPD       Y10, Y0, Y0
-	VMULPD       Y10, Y1, Y1
-	VMULPD       Y10, Y2, Y2
-	VMULPD       Y10, Y3, Y3
-	VMULPD       Y10, Y4, Y4
-	VMULPD       Y10, Y5, Y5
-	VMULPD       Y10, Y6, Y6
-	VMULPD       Y10, Y7, Y7
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y10, Y9, Y9
+	JE           skip117
+	VBROADCASTSD alpha+24(FP), Y6
+	VMULPD       Y6, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
 
-skip124:
+skip117:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip125
-	VBROADCASTSD beta+104(FP), Y10
+	JE           skip118
+	VBROADCASTSD beta+104(FP), Y6
 	MOVQ         SI, AX
-	VFMADD231PD  (AX), Y10, Y0
-	VFMADD231PD  32(AX), Y10, Y1
+	VMASKMOVPD   (AX), Y0, Y7
+	VFMADD231PD  Y7, Y6, Y1
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y10, Y2
-	VFMADD231PD  32(AX), Y10, Y3
+	VMASKMOVPD   (AX), Y0, Y7
+	VFMADD231PD  Y7, Y6, Y2
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y10, Y4
-	VFMADD231PD  32(AX), Y10, Y5
+	VMASKMOVPD   (AX), Y0, Y7
+	VFMADD231PD  Y7, Y6, Y3
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y10, Y6
-	VFMADD231PD  32(AX), Y10, Y7
+	VMASKMOVPD   (AX), Y0, Y7
+	VFMADD231PD  Y7, Y6, Y4
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Y10, Y8
-	VFMADD231PD  32(AX), Y10, Y9
+	VMASKMOVPD   (AX), Y0, Y7
+	VFMADD231PD  Y7, Y6, Y5
 	ADDQ         DI, AX
+
+skip118:
+	VMASKMOVPD Y1, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y2, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y3, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y4, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y5, Y0, (SI)
+	ADDQ       DI, SI
+	JMP        covered98
+
+taller115:
+	CMPQ   R8, $0x06
+	JNE    taller119
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step120:
+	VMASKMOVPD   (R10), Y0, Y7
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  Y8, Y7, Y1
+	VBROADCASTSD (R8)(CX*1), Y8
+	VFMADD231PD  Y8, Y7, Y2
+	VBROADCASTSD (R8)(CX*2), Y8
+	VFMADD231PD  Y8, Y7, Y3
+	VBROADCASTSD (R9), Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VBROADCASTSD (R9)(CX*1), Y8
+	VFMADD231PD  Y8, Y7, Y5
+	VBROADCASTSD (R9)(CX*2), Y8
+	VFMADD231PD  Y8, Y7, Y6
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step120
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip121
+	VBROADCASTSD alpha+24(FP), Y7
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y7, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y7, Y6, Y6
+
+skip121:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip122
+	VBROADCASTSD beta+104(FP), Y7
+	MOVQ         SI, AX
+	VMASKMOVPD   (AX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y1
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y2
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y3
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y4
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y5
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y6
+	ADDQ         DI, AX
+
+skip122:
+	VMASKMOVPD Y1, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y2, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y3, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y4, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y5, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y6, Y0, (SI)
+	ADDQ       DI, SI
+	JMP        covered98
+
+taller119:
+	CMPQ   R8, $0x07
+	JNE    taller123
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   R9, R10
+	LEAQ   (R10)(CX*2), R10
+	LEAQ   (R10)(CX*1), R10
+	MOVQ   b_base+72(FP), R11
+	MOVQ   k+16(FP), R12
+
+step124:
+	VMASKMOVPD   (R11), Y0, Y8
+	VBROADCASTSD (R8), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VBROADCASTSD (R8)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (R8)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VBROADCASTSD (R9), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD (R9)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VBROADCASTSD (R9)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD (R10), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          step124
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip125
+	VBROADCASTSD alpha+24(FP), Y8
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y8, Y2, Y2
+	VMULPD       Y8, Y3, Y3
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y8, Y7, Y7
 
 skip125:
-	VMOVUPD Y0, (SI)
-	VMOVUPD Y1, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y2, (SI)
-	VMOVUPD Y3, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y4, (SI)
-	VMOVUPD Y5, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y6, (SI)
-	VMOVUPD Y7, 32(SI)
-	ADDQ    DI, SI
-	VMOVUPD Y8, (SI)
-	VMOVUPD Y9, 32(SI)
-	ADDQ    DI, SI
-	JMP     covered105
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip126
+	VBROADCASTSD beta+104(FP), Y8
+	MOVQ         SI, AX
+	VMASKMOVPD   (AX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y1
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y2
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y3
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y4
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y5
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y6
+	ADDQ         DI, AX
+	VMASKMOVPD   (AX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         DI, AX
 
-taller122:
-covered105:
-	JMP end1
+skip126:
+	VMASKMOVPD Y1, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y2, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y3, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y4, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y5, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y6, Y0, (SI)
+	ADDQ       DI, SI
+	VMASKMOVPD Y7, Y0, (SI)
+	ADDQ       DI, SI
+	JMP        covered98
 
-wider99:
-end1:
+taller123:
+covered98:
+	JMP end2
+
+narrower92:
+end2:
 	VZEROUPPER
 	RET
 
@@ -2225,645 +2234,25 @@ GLOBL window<>(SB), RODATA|NOPTR, $64
 // func panelAVX512(m int, n int, k int, alpha float64, a []float64, down int, along int, b []float64, ldb int, beta float64, c []float64, ldc int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·panelAVX512(SB), NOSPLIT, $0-144
-	MOVQ  n+8(FP), AX
-	CMPQ  AX, $0x08
-	JG    wider127
-	SUBQ  $0x00, AX
-	MOVQ  $-1, CX
-	BZHIQ AX, CX, CX
-	KMOVW CX, K1
-	MOVQ  a_base+32(FP), AX
-	MOVQ  down+56(FP), CX
-	SHLQ  $0x03, CX
-	MOVQ  along+64(FP), DX
-	SHLQ  $0x03, DX
-	MOVQ  ldb+96(FP), BX
-	SHLQ  $0x03, BX
-	MOVQ  c_base+112(FP), SI
-	MOVQ  ldc+136(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  m+0(FP), R8
-	CMPQ  R8, $0x00000008
-	JL    rest129
+strip127:
+	MOVQ n+8(FP), AX
+	CMPQ AX, $0x20
+	JL   narrower129
+	MOVQ a_base+32(FP), AX
+	MOVQ down+56(FP), CX
+	SHLQ $0x03, CX
+	MOVQ along+64(FP), DX
+	SHLQ $0x03, DX
+	MOVQ ldb+96(FP), BX
+	SHLQ $0x03, BX
+	MOVQ c_base+112(FP), SI
+	MOVQ ldc+136(FP), DI
+	SHLQ $0x03, DI
+	MOVQ m+0(FP), R8
+	CMPQ R8, $0x00000006
+	JL   rest131
 
-loop128:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   AX, R9
-	MOVQ   R9, R10
-	LEAQ   (R10)(CX*2), R10
-	LEAQ   (R10)(CX*1), R10
-	MOVQ   R10, R11
-	LEAQ   (R11)(CX*2), R11
-	LEAQ   (R11)(CX*1), R11
-	MOVQ   b_base+72(FP), R12
-	MOVQ   k+16(FP), R13
-
-step130:
-	VMOVUPD.Z    (R12), K1, Z8
-	VBROADCASTSD (R9), Z9
-	VFMADD231PD  Z9, Z8, Z0
-	VBROADCASTSD (R9)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z1
-	VBROADCASTSD (R9)(CX*2), Z9
-	VFMADD231PD  Z9, Z8, Z2
-	VBROADCASTSD (R10), Z9
-	VFMADD231PD  Z9, Z8, Z3
-	VBROADCASTSD (R10)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	VBROADCASTSD (R10)(CX*2), Z9
-	VFMADD231PD  Z9, Z8, Z5
-	VBROADCASTSD (R11), Z9
-	VFMADD231PD  Z9, Z8, Z6
-	VBROADCASTSD (R11)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z7
-	ADDQ         DX, R9
-	ADDQ         DX, R10
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	DECQ         R13
-	JNZ          step130
-	LEAQ         (AX)(CX*8), AX
-	MOVQ         $0x3ff0000000000000, R9
-	CMPQ         R9, alpha+24(FP)
-	JE           skip131
-	VBROADCASTSD alpha+24(FP), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VMULPD       Z8, Z2, Z2
-	VMULPD       Z8, Z3, Z3
-	VMULPD       Z8, Z4, Z4
-	VMULPD       Z8, Z5, Z5
-	VMULPD       Z8, Z6, Z6
-	VMULPD       Z8, Z7, Z7
-
-skip131:
-	MOVQ         $0x0000000000000000, R9
-	CMPQ         R9, beta+104(FP)
-	JE           skip132
-	VBROADCASTSD beta+104(FP), Z8
-	MOVQ         SI, R9
-	VMOVUPD.Z    (R9), K1, Z9
-	VFMADD231PD  Z9, Z8, Z0
-	ADDQ         DI, R9
-	VMOVUPD.Z    (R9), K1, Z9
-	VFMADD231PD  Z9, Z8, Z1
-	ADDQ         DI, R9
-	VMOVUPD.Z    (R9), K1, Z9
-	VFMADD231PD  Z9, Z8, Z2
-	ADDQ         DI, R9
-	VMOVUPD.Z    (R9), K1, Z9
-	VFMADD231PD  Z9, Z8, Z3
-	ADDQ         DI, R9
-	VMOVUPD.Z    (R9), K1, Z9
-	VFMADD231PD  Z9, Z8, Z4
-	ADDQ         DI, R9
-	VMOVUPD.Z    (R9), K1, Z9
-	VFMADD231PD  Z9, Z8, Z5
-	ADDQ         DI, R9
-	VMOVUPD.Z    (R9), K1, Z9
-	VFMADD231PD  Z9, Z8, Z6
-	ADDQ         DI, R9
-	VMOVUPD.Z    (R9), K1, Z9
-	VFMADD231PD  Z9, Z8, Z7
-	ADDQ         DI, R9
-
-skip132:
-	VMOVUPD Z0, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z1, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z3, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z5, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z6, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z7, K1, (SI)
-	ADDQ    DI, SI
-	SUBQ    $0x00000008, R8
-	CMPQ    R8, $0x00000008
-	JGE     loop128
-
-rest129:
-	TESTQ  R8, R8
-	JZ     covered133
-	CMPQ   R8, $0x01
-	JNE    taller134
-	VXORPD Z0, Z0, Z0
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step135:
-	VMOVUPD.Z    (R9), K1, Z1
-	VBROADCASTSD (R8), Z2
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step135
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip136
-	VBROADCASTSD alpha+24(FP), Z1
-	VMULPD       Z1, Z0, Z0
-
-skip136:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip137
-	VBROADCASTSD beta+104(FP), Z1
-	MOVQ         SI, AX
-	VMOVUPD.Z    (AX), K1, Z2
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         DI, AX
-
-skip137:
-	VMOVUPD Z0, K1, (SI)
-	ADDQ    DI, SI
-	JMP     covered133
-
-taller134:
-	CMPQ   R8, $0x02
-	JNE    taller138
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step139:
-	VMOVUPD.Z    (R9), K1, Z2
-	VBROADCASTSD (R8), Z3
-	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD (R8)(CX*1), Z3
-	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step139
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip140
-	VBROADCASTSD alpha+24(FP), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-
-skip140:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip141
-	VBROADCASTSD beta+104(FP), Z2
-	MOVQ         SI, AX
-	VMOVUPD.Z    (AX), K1, Z3
-	VFMADD231PD  Z3, Z2, Z0
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z3
-	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         DI, AX
-
-skip141:
-	VMOVUPD Z0, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z1, K1, (SI)
-	ADDQ    DI, SI
-	JMP     covered133
-
-taller138:
-	CMPQ   R8, $0x03
-	JNE    taller142
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step143:
-	VMOVUPD.Z    (R9), K1, Z3
-	VBROADCASTSD (R8), Z4
-	VFMADD231PD  Z4, Z3, Z0
-	VBROADCASTSD (R8)(CX*1), Z4
-	VFMADD231PD  Z4, Z3, Z1
-	VBROADCASTSD (R8)(CX*2), Z4
-	VFMADD231PD  Z4, Z3, Z2
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step143
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip144
-	VBROADCASTSD alpha+24(FP), Z3
-	VMULPD       Z3, Z0, Z0
-	VMULPD       Z3, Z1, Z1
-	VMULPD       Z3, Z2, Z2
-
-skip144:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip145
-	VBROADCASTSD beta+104(FP), Z3
-	MOVQ         SI, AX
-	VMOVUPD.Z    (AX), K1, Z4
-	VFMADD231PD  Z4, Z3, Z0
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z4
-	VFMADD231PD  Z4, Z3, Z1
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z4
-	VFMADD231PD  Z4, Z3, Z2
-	ADDQ         DI, AX
-
-skip145:
-	VMOVUPD Z0, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z1, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, K1, (SI)
-	ADDQ    DI, SI
-	JMP     covered133
-
-taller142:
-	CMPQ   R8, $0x04
-	JNE    taller146
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step147:
-	VMOVUPD.Z    (R10), K1, Z4
-	VBROADCASTSD (R8), Z5
-	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD (R8)(CX*1), Z5
-	VFMADD231PD  Z5, Z4, Z1
-	VBROADCASTSD (R8)(CX*2), Z5
-	VFMADD231PD  Z5, Z4, Z2
-	VBROADCASTSD (R9), Z5
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step147
-	LEAQ         (AX)(CX*4), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip148
-	VBROADCASTSD alpha+24(FP), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-
-skip148:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip149
-	VBROADCASTSD beta+104(FP), Z4
-	MOVQ         SI, AX
-	VMOVUPD.Z    (AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z0
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z1
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z2
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DI, AX
-
-skip149:
-	VMOVUPD Z0, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z1, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z3, K1, (SI)
-	ADDQ    DI, SI
-	JMP     covered133
-
-taller146:
-	CMPQ   R8, $0x05
-	JNE    taller150
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step151:
-	VMOVUPD.Z    (R10), K1, Z5
-	VBROADCASTSD (R8), Z6
-	VFMADD231PD  Z6, Z5, Z0
-	VBROADCASTSD (R8)(CX*1), Z6
-	VFMADD231PD  Z6, Z5, Z1
-	VBROADCASTSD (R8)(CX*2), Z6
-	VFMADD231PD  Z6, Z5, Z2
-	VBROADCASTSD (R9), Z6
-	VFMADD231PD  Z6, Z5, Z3
-	VBROADCASTSD (R9)(CX*1), Z6
-	VFMADD231PD  Z6, Z5, Z4
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step151
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip152
-	VBROADCASTSD alpha+24(FP), Z5
-	VMULPD       Z5, Z0, Z0
-	VMULPD       Z5, Z1, Z1
-	VMULPD       Z5, Z2, Z2
-	VMULPD       Z5, Z3, Z3
-	VMULPD       Z5, Z4, Z4
-
-skip152:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip153
-	VBROADCASTSD beta+104(FP), Z5
-	MOVQ         SI, AX
-	VMOVUPD.Z    (AX), K1, Z6
-	VFMADD231PD  Z6, Z5, Z0
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z6
-	VFMADD231PD  Z6, Z5, Z1
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z6
-	VFMADD231PD  Z6, Z5, Z2
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z6
-	VFMADD231PD  Z6, Z5, Z3
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z6
-	VFMADD231PD  Z6, Z5, Z4
-	ADDQ         DI, AX
-
-skip153:
-	VMOVUPD Z0, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z1, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z3, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, K1, (SI)
-	ADDQ    DI, SI
-	JMP     covered133
-
-taller150:
-	CMPQ   R8, $0x06
-	JNE    taller154
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step155:
-	VMOVUPD.Z    (R10), K1, Z6
-	VBROADCASTSD (R8), Z7
-	VFMADD231PD  Z7, Z6, Z0
-	VBROADCASTSD (R8)(CX*1), Z7
-	VFMADD231PD  Z7, Z6, Z1
-	VBROADCASTSD (R8)(CX*2), Z7
-	VFMADD231PD  Z7, Z6, Z2
-	VBROADCASTSD (R9), Z7
-	VFMADD231PD  Z7, Z6, Z3
-	VBROADCASTSD (R9)(CX*1), Z7
-	VFMADD231PD  Z7, Z6, Z4
-	VBROADCASTSD (R9)(CX*2), Z7
-	VFMADD231PD  Z7, Z6, Z5
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step155
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip156
-	VBROADCASTSD alpha+24(FP), Z6
-	VMULPD       Z6, Z0, Z0
-	VMULPD       Z6, Z1, Z1
-	VMULPD       Z6, Z2, Z2
-	VMULPD       Z6, Z3, Z3
-	VMULPD       Z6, Z4, Z4
-	VMULPD       Z6, Z5, Z5
-
-skip156:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip157
-	VBROADCASTSD beta+104(FP), Z6
-	MOVQ         SI, AX
-	VMOVUPD.Z    (AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z0
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z1
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z2
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z3
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z4
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z5
-	ADDQ         DI, AX
-
-skip157:
-	VMOVUPD Z0, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z1, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z3, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z5, K1, (SI)
-	ADDQ    DI, SI
-	JMP     covered133
-
-taller154:
-	CMPQ   R8, $0x07
-	JNE    taller158
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   R9, R10
-	LEAQ   (R10)(CX*2), R10
-	LEAQ   (R10)(CX*1), R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   k+16(FP), R12
-
-step159:
-	VMOVUPD.Z    (R11), K1, Z7
-	VBROADCASTSD (R8), Z8
-	VFMADD231PD  Z8, Z7, Z0
-	VBROADCASTSD (R8)(CX*1), Z8
-	VFMADD231PD  Z8, Z7, Z1
-	VBROADCASTSD (R8)(CX*2), Z8
-	VFMADD231PD  Z8, Z7, Z2
-	VBROADCASTSD (R9), Z8
-	VFMADD231PD  Z8, Z7, Z3
-	VBROADCASTSD (R9)(CX*1), Z8
-	VFMADD231PD  Z8, Z7, Z4
-	VBROADCASTSD (R9)(CX*2), Z8
-	VFMADD231PD  Z8, Z7, Z5
-	VBROADCASTSD (R10), Z8
-	VFMADD231PD  Z8, Z7, Z6
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         DX, R10
-	ADDQ         BX, R11
-	DECQ         R12
-	JNZ          step159
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip160
-	VBROADCASTSD alpha+24(FP), Z7
-	VMULPD       Z7, Z0, Z0
-	VMULPD       Z7, Z1, Z1
-	VMULPD       Z7, Z2, Z2
-	VMULPD       Z7, Z3, Z3
-	VMULPD       Z7, Z4, Z4
-	VMULPD       Z7, Z5, Z5
-	VMULPD       Z7, Z6, Z6
-
-skip160:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip161
-	VBROADCASTSD beta+104(FP), Z7
-	MOVQ         SI, AX
-	VMOVUPD.Z    (AX), K1, Z8
-	VFMADD231PD  Z8, Z7, Z0
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z8
-	VFMADD231PD  Z8, Z7, Z1
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z8
-	VFMADD231PD  Z8, Z7, Z2
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z8
-	VFMADD231PD  Z8, Z7, Z3
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z8
-	VFMADD231PD  Z8, Z7, Z4
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z8
-	VFMADD231PD  Z8, Z7, Z5
-	ADDQ         DI, AX
-	VMOVUPD.Z    (AX), K1, Z8
-	VFMADD231PD  Z8, Z7, Z6
-	ADDQ         DI, AX
-
-skip161:
-	VMOVUPD Z0, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z1, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z3, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z5, K1, (SI)
-	ADDQ    DI, SI
-	VMOVUPD Z6, K1, (SI)
-	ADDQ    DI, SI
-	JMP     covered133
-
-taller158:
-covered133:
-	JMP end126
-
-wider127:
-	MOVQ  n+8(FP), AX
-	CMPQ  AX, $0x10
-	JG    wider162
-	SUBQ  $0x08, AX
-	MOVQ  $-1, CX
-	BZHIQ AX, CX, CX
-	KMOVW CX, K1
-	MOVQ  a_base+32(FP), AX
-	MOVQ  down+56(FP), CX
-	SHLQ  $0x03, CX
-	MOVQ  along+64(FP), DX
-	SHLQ  $0x03, DX
-	MOVQ  ldb+96(FP), BX
-	SHLQ  $0x03, BX
-	MOVQ  c_base+112(FP), SI
-	MOVQ  ldc+136(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  m+0(FP), R8
-	CMPQ  R8, $0x00000008
-	JL    rest164
-
-loop163:
+loop130:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2880,53 +2269,461 @@ loop163:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
 	MOVQ   AX, R9
 	MOVQ   R9, R10
 	LEAQ   (R10)(CX*2), R10
 	LEAQ   (R10)(CX*1), R10
-	MOVQ   R10, R11
-	LEAQ   (R11)(CX*2), R11
-	LEAQ   (R11)(CX*1), R11
-	MOVQ   b_base+72(FP), R12
-	MOVQ   k+16(FP), R13
+	MOVQ   b_base+72(FP), R11
+	MOVQ   k+16(FP), R12
 
-step165:
-	VMOVUPD      (R12), Z16
-	VMOVUPD.Z    64(R12), K1, Z17
-	VBROADCASTSD (R9), Z18
-	VFMADD231PD  Z18, Z16, Z0
-	VFMADD231PD  Z18, Z17, Z1
-	VBROADCASTSD (R9)(CX*1), Z18
-	VFMADD231PD  Z18, Z16, Z2
-	VFMADD231PD  Z18, Z17, Z3
-	VBROADCASTSD (R9)(CX*2), Z18
-	VFMADD231PD  Z18, Z16, Z4
-	VFMADD231PD  Z18, Z17, Z5
-	VBROADCASTSD (R10), Z18
-	VFMADD231PD  Z18, Z16, Z6
-	VFMADD231PD  Z18, Z17, Z7
-	VBROADCASTSD (R10)(CX*1), Z18
-	VFMADD231PD  Z18, Z16, Z8
-	VFMADD231PD  Z18, Z17, Z9
-	VBROADCASTSD (R10)(CX*2), Z18
-	VFMADD231PD  Z18, Z16, Z10
-	VFMADD231PD  Z18, Z17, Z11
-	VBROADCASTSD (R11), Z18
-	VFMADD231PD  Z18, Z16, Z12
-	VFMADD231PD  Z18, Z17, Z13
-	VBROADCASTSD (R11)(CX*1), Z18
-	VFMADD231PD  Z18, Z16, Z14
-	VFMADD231PD  Z18, Z17, Z15
+step132:
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD      128(R11), Z26
+	VMOVUPD      192(R11), Z27
+	VBROADCASTSD (R9), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	VBROADCASTSD (R9)(CX*1), Z28
+	VFMADD231PD  Z28, Z24, Z4
+	VFMADD231PD  Z28, Z25, Z5
+	VFMADD231PD  Z28, Z26, Z6
+	VFMADD231PD  Z28, Z27, Z7
+	VBROADCASTSD (R9)(CX*2), Z28
+	VFMADD231PD  Z28, Z24, Z8
+	VFMADD231PD  Z28, Z25, Z9
+	VFMADD231PD  Z28, Z26, Z10
+	VFMADD231PD  Z28, Z27, Z11
+	VBROADCASTSD (R10), Z28
+	VFMADD231PD  Z28, Z24, Z12
+	VFMADD231PD  Z28, Z25, Z13
+	VFMADD231PD  Z28, Z26, Z14
+	VFMADD231PD  Z28, Z27, Z15
+	VBROADCASTSD (R10)(CX*1), Z28
+	VFMADD231PD  Z28, Z24, Z16
+	VFMADD231PD  Z28, Z25, Z17
+	VFMADD231PD  Z28, Z26, Z18
+	VFMADD231PD  Z28, Z27, Z19
+	VBROADCASTSD (R10)(CX*2), Z28
+	VFMADD231PD  Z28, Z24, Z20
+	VFMADD231PD  Z28, Z25, Z21
+	VFMADD231PD  Z28, Z26, Z22
+	VFMADD231PD  Z28, Z27, Z23
 	ADDQ         DX, R9
 	ADDQ         DX, R10
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	DECQ         R13
-	JNZ          step165
-	LEAQ         (AX)(CX*8), AX
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          step132
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip166
+	JE           skip133
+	VBROADCASTSD alpha+24(FP), Z24
+	VMULPD       Z24, Z0, Z0
+	VMULPD       Z24, Z1, Z1
+	VMULPD       Z24, Z2, Z2
+	VMULPD       Z24, Z3, Z3
+	VMULPD       Z24, Z4, Z4
+	VMULPD       Z24, Z5, Z5
+	VMULPD       Z24, Z6, Z6
+	VMULPD       Z24, Z7, Z7
+	VMULPD       Z24, Z8, Z8
+	VMULPD       Z24, Z9, Z9
+	VMULPD       Z24, Z10, Z10
+	VMULPD       Z24, Z11, Z11
+	VMULPD       Z24, Z12, Z12
+	VMULPD       Z24, Z13, Z13
+	VMULPD       Z24, Z14, Z14
+	VMULPD       Z24, Z15, Z15
+	VMULPD       Z24, Z16, Z16
+	VMULPD       Z24, Z17, Z17
+	VMULPD       Z24, Z18, Z18
+	VMULPD       Z24, Z19, Z19
+	VMULPD       Z24, Z20, Z20
+	VMULPD       Z24, Z21, Z21
+	VMULPD       Z24, Z22, Z22
+	VMULPD       Z24, Z23, Z23
+
+skip133:
+	MOVQ         $0x0000000000000000, R9
+	CMPQ         R9, beta+104(FP)
+	JE           skip134
+	VBROADCASTSD beta+104(FP), Z24
+	MOVQ         SI, R9
+	VFMADD231PD  (R9), Z24, Z0
+	VFMADD231PD  64(R9), Z24, Z1
+	VFMADD231PD  128(R9), Z24, Z2
+	VFMADD231PD  192(R9), Z24, Z3
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z4
+	VFMADD231PD  64(R9), Z24, Z5
+	VFMADD231PD  128(R9), Z24, Z6
+	VFMADD231PD  192(R9), Z24, Z7
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z8
+	VFMADD231PD  64(R9), Z24, Z9
+	VFMADD231PD  128(R9), Z24, Z10
+	VFMADD231PD  192(R9), Z24, Z11
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z12
+	VFMADD231PD  64(R9), Z24, Z13
+	VFMADD231PD  128(R9), Z24, Z14
+	VFMADD231PD  192(R9), Z24, Z15
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z16
+	VFMADD231PD  64(R9), Z24, Z17
+	VFMADD231PD  128(R9), Z24, Z18
+	VFMADD231PD  192(R9), Z24, Z19
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z20
+	VFMADD231PD  64(R9), Z24, Z21
+	VFMADD231PD  128(R9), Z24, Z22
+	VFMADD231PD  192(R9), Z24, Z23
+	ADDQ         DI, R9
+
+skip134:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z12, (SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z16, (SI)
+	VMOVUPD Z17, 64(SI)
+	VMOVUPD Z18, 128(SI)
+	VMOVUPD Z19, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z20, (SI)
+	VMOVUPD Z21, 64(SI)
+	VMOVUPD Z22, 128(SI)
+	VMOVUPD Z23, 192(SI)
+	ADDQ    DI, SI
+	SUBQ    $0x00000006, R8
+	CMPQ    R8, $0x00000006
+	JGE     loop130
+
+rest131:
+	TESTQ  R8, R8
+	JZ     covered135
+	CMPQ   R8, $0x01
+	JNE    taller136
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step137:
+	VMOVUPD      (R9), Z4
+	VMOVUPD      64(R9), Z5
+	VMOVUPD      128(R9), Z6
+	VMOVUPD      192(R9), Z7
+	VBROADCASTSD (R8), Z8
+	VFMADD231PD  Z8, Z4, Z0
+	VFMADD231PD  Z8, Z5, Z1
+	VFMADD231PD  Z8, Z6, Z2
+	VFMADD231PD  Z8, Z7, Z3
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step137
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip138
+	VBROADCASTSD alpha+24(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+
+skip138:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip139
+	VBROADCASTSD beta+104(FP), Z4
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z4, Z0
+	VFMADD231PD  64(AX), Z4, Z1
+	VFMADD231PD  128(AX), Z4, Z2
+	VFMADD231PD  192(AX), Z4, Z3
+	ADDQ         DI, AX
+
+skip139:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered135
+
+taller136:
+	CMPQ   R8, $0x02
+	JNE    taller140
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step141:
+	VMOVUPD      (R9), Z8
+	VMOVUPD      64(R9), Z9
+	VMOVUPD      128(R9), Z10
+	VMOVUPD      192(R9), Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z12, Z8, Z0
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z2
+	VFMADD231PD  Z12, Z11, Z3
+	VBROADCASTSD (R8)(CX*1), Z12
+	VFMADD231PD  Z12, Z8, Z4
+	VFMADD231PD  Z12, Z9, Z5
+	VFMADD231PD  Z12, Z10, Z6
+	VFMADD231PD  Z12, Z11, Z7
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step141
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip142
+	VBROADCASTSD alpha+24(FP), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+
+skip142:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip143
+	VBROADCASTSD beta+104(FP), Z8
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z8, Z0
+	VFMADD231PD  64(AX), Z8, Z1
+	VFMADD231PD  128(AX), Z8, Z2
+	VFMADD231PD  192(AX), Z8, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z8, Z4
+	VFMADD231PD  64(AX), Z8, Z5
+	VFMADD231PD  128(AX), Z8, Z6
+	VFMADD231PD  192(AX), Z8, Z7
+	ADDQ         DI, AX
+
+skip143:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered135
+
+taller140:
+	CMPQ   R8, $0x03
+	JNE    taller144
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step145:
+	VMOVUPD      (R9), Z12
+	VMOVUPD      64(R9), Z13
+	VMOVUPD      128(R9), Z14
+	VMOVUPD      192(R9), Z15
+	VBROADCASTSD (R8), Z16
+	VFMADD231PD  Z16, Z12, Z0
+	VFMADD231PD  Z16, Z13, Z1
+	VFMADD231PD  Z16, Z14, Z2
+	VFMADD231PD  Z16, Z15, Z3
+	VBROADCASTSD (R8)(CX*1), Z16
+	VFMADD231PD  Z16, Z12, Z4
+	VFMADD231PD  Z16, Z13, Z5
+	VFMADD231PD  Z16, Z14, Z6
+	VFMADD231PD  Z16, Z15, Z7
+	VBROADCASTSD (R8)(CX*2), Z16
+	VFMADD231PD  Z16, Z12, Z8
+	VFMADD231PD  Z16, Z13, Z9
+	VFMADD231PD  Z16, Z14, Z10
+	VFMADD231PD  Z16, Z15, Z11
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step145
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip146
+	VBROADCASTSD alpha+24(FP), Z12
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z11, Z11
+
+skip146:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip147
+	VBROADCASTSD beta+104(FP), Z12
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z12, Z0
+	VFMADD231PD  64(AX), Z12, Z1
+	VFMADD231PD  128(AX), Z12, Z2
+	VFMADD231PD  192(AX), Z12, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z4
+	VFMADD231PD  64(AX), Z12, Z5
+	VFMADD231PD  128(AX), Z12, Z6
+	VFMADD231PD  192(AX), Z12, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z8
+	VFMADD231PD  64(AX), Z12, Z9
+	VFMADD231PD  128(AX), Z12, Z10
+	VFMADD231PD  192(AX), Z12, Z11
+	ADDQ         DI, AX
+
+skip147:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered135
+
+taller144:
+	CMPQ   R8, $0x04
+	JNE    taller148
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step149:
+	VMOVUPD      (R10), Z16
+	VMOVUPD      64(R10), Z17
+	VMOVUPD      128(R10), Z18
+	VMOVUPD      192(R10), Z19
+	VBROADCASTSD (R8), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z1
+	VFMADD231PD  Z20, Z18, Z2
+	VFMADD231PD  Z20, Z19, Z3
+	VBROADCASTSD (R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z16, Z4
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z6
+	VFMADD231PD  Z20, Z19, Z7
+	VBROADCASTSD (R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z16, Z8
+	VFMADD231PD  Z20, Z17, Z9
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z11
+	VBROADCASTSD (R9), Z20
+	VFMADD231PD  Z20, Z16, Z12
+	VFMADD231PD  Z20, Z17, Z13
+	VFMADD231PD  Z20, Z18, Z14
+	VFMADD231PD  Z20, Z19, Z15
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step149
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip150
 	VBROADCASTSD alpha+24(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -2945,568 +2742,59 @@ step165:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip166:
-	MOVQ         $0x0000000000000000, R9
-	CMPQ         R9, beta+104(FP)
-	JE           skip167
+skip150:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip151
 	VBROADCASTSD beta+104(FP), Z16
-	MOVQ         SI, R9
-	VFMADD231PD  (R9), Z16, Z0
-	VMOVUPD.Z    64(R9), K1, Z17
-	VFMADD231PD  Z17, Z16, Z1
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z16, Z2
-	VMOVUPD.Z    64(R9), K1, Z17
-	VFMADD231PD  Z17, Z16, Z3
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z16, Z4
-	VMOVUPD.Z    64(R9), K1, Z17
-	VFMADD231PD  Z17, Z16, Z5
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z16, Z6
-	VMOVUPD.Z    64(R9), K1, Z17
-	VFMADD231PD  Z17, Z16, Z7
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z16, Z8
-	VMOVUPD.Z    64(R9), K1, Z17
-	VFMADD231PD  Z17, Z16, Z9
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z16, Z10
-	VMOVUPD.Z    64(R9), K1, Z17
-	VFMADD231PD  Z17, Z16, Z11
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z16, Z12
-	VMOVUPD.Z    64(R9), K1, Z17
-	VFMADD231PD  Z17, Z16, Z13
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z16, Z14
-	VMOVUPD.Z    64(R9), K1, Z17
-	VFMADD231PD  Z17, Z16, Z15
-	ADDQ         DI, R9
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z16, Z0
+	VFMADD231PD  64(AX), Z16, Z1
+	VFMADD231PD  128(AX), Z16, Z2
+	VFMADD231PD  192(AX), Z16, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z4
+	VFMADD231PD  64(AX), Z16, Z5
+	VFMADD231PD  128(AX), Z16, Z6
+	VFMADD231PD  192(AX), Z16, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z8
+	VFMADD231PD  64(AX), Z16, Z9
+	VFMADD231PD  128(AX), Z16, Z10
+	VFMADD231PD  192(AX), Z16, Z11
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z12
+	VFMADD231PD  64(AX), Z16, Z13
+	VFMADD231PD  128(AX), Z16, Z14
+	VFMADD231PD  192(AX), Z16, Z15
+	ADDQ         DI, AX
 
-skip167:
+skip151:
 	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, (SI)
-	VMOVUPD Z3, K1, 64(SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z6, (SI)
-	VMOVUPD Z7, K1, 64(SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z10, (SI)
-	VMOVUPD Z11, K1, 64(SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z12, (SI)
-	VMOVUPD Z13, K1, 64(SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, 192(SI)
 	ADDQ    DI, SI
-	VMOVUPD Z14, (SI)
-	VMOVUPD Z15, K1, 64(SI)
-	ADDQ    DI, SI
-	SUBQ    $0x00000008, R8
-	CMPQ    R8, $0x00000008
-	JGE     loop163
+	JMP     covered135
 
-rest164:
-	TESTQ  R8, R8
-	JZ     covered168
-	CMPQ   R8, $0x01
-	JNE    taller169
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step170:
-	VMOVUPD      (R9), Z2
-	VMOVUPD.Z    64(R9), K1, Z3
-	VBROADCASTSD (R8), Z4
-	VFMADD231PD  Z4, Z2, Z0
-	VFMADD231PD  Z4, Z3, Z1
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step170
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip171
-	VBROADCASTSD alpha+24(FP), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-
-skip171:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip172
-	VBROADCASTSD beta+104(FP), Z2
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z2, Z0
-	VMOVUPD.Z    64(AX), K1, Z3
-	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         DI, AX
-
-skip172:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, K1, 64(SI)
-	ADDQ    DI, SI
-	JMP     covered168
-
-taller169:
-	CMPQ   R8, $0x02
-	JNE    taller173
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step174:
-	VMOVUPD      (R9), Z4
-	VMOVUPD.Z    64(R9), K1, Z5
-	VBROADCASTSD (R8), Z6
-	VFMADD231PD  Z6, Z4, Z0
-	VFMADD231PD  Z6, Z5, Z1
-	VBROADCASTSD (R8)(CX*1), Z6
-	VFMADD231PD  Z6, Z4, Z2
-	VFMADD231PD  Z6, Z5, Z3
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step174
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip175
-	VBROADCASTSD alpha+24(FP), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-
-skip175:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip176
-	VBROADCASTSD beta+104(FP), Z4
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z4, Z0
-	VMOVUPD.Z    64(AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z4, Z2
-	VMOVUPD.Z    64(AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DI, AX
-
-skip176:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, (SI)
-	VMOVUPD Z3, K1, 64(SI)
-	ADDQ    DI, SI
-	JMP     covered168
-
-taller173:
-	CMPQ   R8, $0x03
-	JNE    taller177
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step178:
-	VMOVUPD      (R9), Z6
-	VMOVUPD.Z    64(R9), K1, Z7
-	VBROADCASTSD (R8), Z8
-	VFMADD231PD  Z8, Z6, Z0
-	VFMADD231PD  Z8, Z7, Z1
-	VBROADCASTSD (R8)(CX*1), Z8
-	VFMADD231PD  Z8, Z6, Z2
-	VFMADD231PD  Z8, Z7, Z3
-	VBROADCASTSD (R8)(CX*2), Z8
-	VFMADD231PD  Z8, Z6, Z4
-	VFMADD231PD  Z8, Z7, Z5
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step178
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip179
-	VBROADCASTSD alpha+24(FP), Z6
-	VMULPD       Z6, Z0, Z0
-	VMULPD       Z6, Z1, Z1
-	VMULPD       Z6, Z2, Z2
-	VMULPD       Z6, Z3, Z3
-	VMULPD       Z6, Z4, Z4
-	VMULPD       Z6, Z5, Z5
-
-skip179:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip180
-	VBROADCASTSD beta+104(FP), Z6
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z6, Z0
-	VMOVUPD.Z    64(AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z6, Z2
-	VMOVUPD.Z    64(AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z6, Z4
-	VMOVUPD.Z    64(AX), K1, Z7
-	VFMADD231PD  Z7, Z6, Z5
-	ADDQ         DI, AX
-
-skip180:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, (SI)
-	VMOVUPD Z3, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, K1, 64(SI)
-	ADDQ    DI, SI
-	JMP     covered168
-
-taller177:
-	CMPQ   R8, $0x04
-	JNE    taller181
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step182:
-	VMOVUPD      (R10), Z8
-	VMOVUPD.Z    64(R10), K1, Z9
-	VBROADCASTSD (R8), Z10
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VBROADCASTSD (R8)(CX*1), Z10
-	VFMADD231PD  Z10, Z8, Z2
-	VFMADD231PD  Z10, Z9, Z3
-	VBROADCASTSD (R8)(CX*2), Z10
-	VFMADD231PD  Z10, Z8, Z4
-	VFMADD231PD  Z10, Z9, Z5
-	VBROADCASTSD (R9), Z10
-	VFMADD231PD  Z10, Z8, Z6
-	VFMADD231PD  Z10, Z9, Z7
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step182
-	LEAQ         (AX)(CX*4), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip183
-	VBROADCASTSD alpha+24(FP), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VMULPD       Z8, Z2, Z2
-	VMULPD       Z8, Z3, Z3
-	VMULPD       Z8, Z4, Z4
-	VMULPD       Z8, Z5, Z5
-	VMULPD       Z8, Z6, Z6
-	VMULPD       Z8, Z7, Z7
-
-skip183:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip184
-	VBROADCASTSD beta+104(FP), Z8
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z8, Z0
-	VMOVUPD.Z    64(AX), K1, Z9
-	VFMADD231PD  Z9, Z8, Z1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z8, Z2
-	VMOVUPD.Z    64(AX), K1, Z9
-	VFMADD231PD  Z9, Z8, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z8, Z4
-	VMOVUPD.Z    64(AX), K1, Z9
-	VFMADD231PD  Z9, Z8, Z5
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z8, Z6
-	VMOVUPD.Z    64(AX), K1, Z9
-	VFMADD231PD  Z9, Z8, Z7
-	ADDQ         DI, AX
-
-skip184:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, (SI)
-	VMOVUPD Z3, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z6, (SI)
-	VMOVUPD Z7, K1, 64(SI)
-	ADDQ    DI, SI
-	JMP     covered168
-
-taller181:
+taller148:
 	CMPQ   R8, $0x05
-	JNE    taller185
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step186:
-	VMOVUPD      (R10), Z10
-	VMOVUPD.Z    64(R10), K1, Z11
-	VBROADCASTSD (R8), Z12
-	VFMADD231PD  Z12, Z10, Z0
-	VFMADD231PD  Z12, Z11, Z1
-	VBROADCASTSD (R8)(CX*1), Z12
-	VFMADD231PD  Z12, Z10, Z2
-	VFMADD231PD  Z12, Z11, Z3
-	VBROADCASTSD (R8)(CX*2), Z12
-	VFMADD231PD  Z12, Z10, Z4
-	VFMADD231PD  Z12, Z11, Z5
-	VBROADCASTSD (R9), Z12
-	VFMADD231PD  Z12, Z10, Z6
-	VFMADD231PD  Z12, Z11, Z7
-	VBROADCASTSD (R9)(CX*1), Z12
-	VFMADD231PD  Z12, Z10, Z8
-	VFMADD231PD  Z12, Z11, Z9
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step186
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip187
-	VBROADCASTSD alpha+24(FP), Z10
-	VMULPD       Z10, Z0, Z0
-	VMULPD       Z10, Z1, Z1
-	VMULPD       Z10, Z2, Z2
-	VMULPD       Z10, Z3, Z3
-	VMULPD       Z10, Z4, Z4
-	VMULPD       Z10, Z5, Z5
-	VMULPD       Z10, Z6, Z6
-	VMULPD       Z10, Z7, Z7
-	VMULPD       Z10, Z8, Z8
-	VMULPD       Z10, Z9, Z9
-
-skip187:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip188
-	VBROADCASTSD beta+104(FP), Z10
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z10, Z0
-	VMOVUPD.Z    64(AX), K1, Z11
-	VFMADD231PD  Z11, Z10, Z1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z10, Z2
-	VMOVUPD.Z    64(AX), K1, Z11
-	VFMADD231PD  Z11, Z10, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z10, Z4
-	VMOVUPD.Z    64(AX), K1, Z11
-	VFMADD231PD  Z11, Z10, Z5
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z10, Z6
-	VMOVUPD.Z    64(AX), K1, Z11
-	VFMADD231PD  Z11, Z10, Z7
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z10, Z8
-	VMOVUPD.Z    64(AX), K1, Z11
-	VFMADD231PD  Z11, Z10, Z9
-	ADDQ         DI, AX
-
-skip188:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, (SI)
-	VMOVUPD Z3, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z6, (SI)
-	VMOVUPD Z7, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, K1, 64(SI)
-	ADDQ    DI, SI
-	JMP     covered168
-
-taller185:
-	CMPQ   R8, $0x06
-	JNE    taller189
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step190:
-	VMOVUPD      (R10), Z12
-	VMOVUPD.Z    64(R10), K1, Z13
-	VBROADCASTSD (R8), Z14
-	VFMADD231PD  Z14, Z12, Z0
-	VFMADD231PD  Z14, Z13, Z1
-	VBROADCASTSD (R8)(CX*1), Z14
-	VFMADD231PD  Z14, Z12, Z2
-	VFMADD231PD  Z14, Z13, Z3
-	VBROADCASTSD (R8)(CX*2), Z14
-	VFMADD231PD  Z14, Z12, Z4
-	VFMADD231PD  Z14, Z13, Z5
-	VBROADCASTSD (R9), Z14
-	VFMADD231PD  Z14, Z12, Z6
-	VFMADD231PD  Z14, Z13, Z7
-	VBROADCASTSD (R9)(CX*1), Z14
-	VFMADD231PD  Z14, Z12, Z8
-	VFMADD231PD  Z14, Z13, Z9
-	VBROADCASTSD (R9)(CX*2), Z14
-	VFMADD231PD  Z14, Z12, Z10
-	VFMADD231PD  Z14, Z13, Z11
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step190
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip191
-	VBROADCASTSD alpha+24(FP), Z12
-	VMULPD       Z12, Z0, Z0
-	VMULPD       Z12, Z1, Z1
-	VMULPD       Z12, Z2, Z2
-	VMULPD       Z12, Z3, Z3
-	VMULPD       Z12, Z4, Z4
-	VMULPD       Z12, Z5, Z5
-	VMULPD       Z12, Z6, Z6
-	VMULPD       Z12, Z7, Z7
-	VMULPD       Z12, Z8, Z8
-	VMULPD       Z12, Z9, Z9
-	VMULPD       Z12, Z10, Z10
-	VMULPD       Z12, Z11, Z11
-
-skip191:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip192
-	VBROADCASTSD beta+104(FP), Z12
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z12, Z0
-	VMOVUPD.Z    64(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z1
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z2
-	VMOVUPD.Z    64(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z4
-	VMOVUPD.Z    64(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z5
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z6
-	VMOVUPD.Z    64(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z7
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z8
-	VMOVUPD.Z    64(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z9
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z10
-	VMOVUPD.Z    64(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z11
-	ADDQ         DI, AX
-
-skip192:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, (SI)
-	VMOVUPD Z3, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z6, (SI)
-	VMOVUPD Z7, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z10, (SI)
-	VMOVUPD Z11, K1, 64(SI)
-	ADDQ    DI, SI
-	JMP     covered168
-
-taller189:
-	CMPQ   R8, $0x07
-	JNE    taller193
+	JNE    taller152
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3521,135 +2809,896 @@ taller189:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
 	MOVQ   AX, R8
 	MOVQ   R8, R9
 	LEAQ   (R9)(CX*2), R9
 	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step153:
+	VMOVUPD      (R10), Z20
+	VMOVUPD      64(R10), Z21
+	VMOVUPD      128(R10), Z22
+	VMOVUPD      192(R10), Z23
+	VBROADCASTSD (R8), Z24
+	VFMADD231PD  Z24, Z20, Z0
+	VFMADD231PD  Z24, Z21, Z1
+	VFMADD231PD  Z24, Z22, Z2
+	VFMADD231PD  Z24, Z23, Z3
+	VBROADCASTSD (R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z20, Z4
+	VFMADD231PD  Z24, Z21, Z5
+	VFMADD231PD  Z24, Z22, Z6
+	VFMADD231PD  Z24, Z23, Z7
+	VBROADCASTSD (R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z20, Z8
+	VFMADD231PD  Z24, Z21, Z9
+	VFMADD231PD  Z24, Z22, Z10
+	VFMADD231PD  Z24, Z23, Z11
+	VBROADCASTSD (R9), Z24
+	VFMADD231PD  Z24, Z20, Z12
+	VFMADD231PD  Z24, Z21, Z13
+	VFMADD231PD  Z24, Z22, Z14
+	VFMADD231PD  Z24, Z23, Z15
+	VBROADCASTSD (R9)(CX*1), Z24
+	VFMADD231PD  Z24, Z20, Z16
+	VFMADD231PD  Z24, Z21, Z17
+	VFMADD231PD  Z24, Z22, Z18
+	VFMADD231PD  Z24, Z23, Z19
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step153
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip154
+	VBROADCASTSD alpha+24(FP), Z20
+	VMULPD       Z20, Z0, Z0
+	VMULPD       Z20, Z1, Z1
+	VMULPD       Z20, Z2, Z2
+	VMULPD       Z20, Z3, Z3
+	VMULPD       Z20, Z4, Z4
+	VMULPD       Z20, Z5, Z5
+	VMULPD       Z20, Z6, Z6
+	VMULPD       Z20, Z7, Z7
+	VMULPD       Z20, Z8, Z8
+	VMULPD       Z20, Z9, Z9
+	VMULPD       Z20, Z10, Z10
+	VMULPD       Z20, Z11, Z11
+	VMULPD       Z20, Z12, Z12
+	VMULPD       Z20, Z13, Z13
+	VMULPD       Z20, Z14, Z14
+	VMULPD       Z20, Z15, Z15
+	VMULPD       Z20, Z16, Z16
+	VMULPD       Z20, Z17, Z17
+	VMULPD       Z20, Z18, Z18
+	VMULPD       Z20, Z19, Z19
+
+skip154:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip155
+	VBROADCASTSD beta+104(FP), Z20
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z20, Z0
+	VFMADD231PD  64(AX), Z20, Z1
+	VFMADD231PD  128(AX), Z20, Z2
+	VFMADD231PD  192(AX), Z20, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z4
+	VFMADD231PD  64(AX), Z20, Z5
+	VFMADD231PD  128(AX), Z20, Z6
+	VFMADD231PD  192(AX), Z20, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z8
+	VFMADD231PD  64(AX), Z20, Z9
+	VFMADD231PD  128(AX), Z20, Z10
+	VFMADD231PD  192(AX), Z20, Z11
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z12
+	VFMADD231PD  64(AX), Z20, Z13
+	VFMADD231PD  128(AX), Z20, Z14
+	VFMADD231PD  192(AX), Z20, Z15
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z16
+	VFMADD231PD  64(AX), Z20, Z17
+	VFMADD231PD  128(AX), Z20, Z18
+	VFMADD231PD  192(AX), Z20, Z19
+	ADDQ         DI, AX
+
+skip155:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z12, (SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z16, (SI)
+	VMOVUPD Z17, 64(SI)
+	VMOVUPD Z18, 128(SI)
+	VMOVUPD Z19, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered135
+
+taller152:
+covered135:
+	SUBQ $0x20, n+8(FP)
+	JZ   end128
+	MOVQ b_base+72(FP), AX
+	ADDQ $0x00000100, AX
+	MOVQ AX, b_base+72(FP)
+	MOVQ c_base+112(FP), AX
+	ADDQ $0x00000100, AX
+	MOVQ AX, c_base+112(FP)
+	JMP  strip127
+
+narrower129:
+	MOVQ  n+8(FP), AX
+	CMPQ  AX, $0x19
+	JL    narrower156
+	SUBQ  $0x18, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  a_base+32(FP), AX
+	MOVQ  down+56(FP), CX
+	SHLQ  $0x03, CX
+	MOVQ  along+64(FP), DX
+	SHLQ  $0x03, DX
+	MOVQ  ldb+96(FP), BX
+	SHLQ  $0x03, BX
+	MOVQ  c_base+112(FP), SI
+	MOVQ  ldc+136(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  m+0(FP), R8
+	CMPQ  R8, $0x00000006
+	JL    rest158
+
+loop157:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	MOVQ   AX, R9
 	MOVQ   R9, R10
 	LEAQ   (R10)(CX*2), R10
 	LEAQ   (R10)(CX*1), R10
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step194:
-	VMOVUPD      (R11), Z14
-	VMOVUPD.Z    64(R11), K1, Z15
-	VBROADCASTSD (R8), Z16
-	VFMADD231PD  Z16, Z14, Z0
-	VFMADD231PD  Z16, Z15, Z1
-	VBROADCASTSD (R8)(CX*1), Z16
-	VFMADD231PD  Z16, Z14, Z2
-	VFMADD231PD  Z16, Z15, Z3
-	VBROADCASTSD (R8)(CX*2), Z16
-	VFMADD231PD  Z16, Z14, Z4
-	VFMADD231PD  Z16, Z15, Z5
-	VBROADCASTSD (R9), Z16
-	VFMADD231PD  Z16, Z14, Z6
-	VFMADD231PD  Z16, Z15, Z7
-	VBROADCASTSD (R9)(CX*1), Z16
-	VFMADD231PD  Z16, Z14, Z8
-	VFMADD231PD  Z16, Z15, Z9
-	VBROADCASTSD (R9)(CX*2), Z16
-	VFMADD231PD  Z16, Z14, Z10
-	VFMADD231PD  Z16, Z15, Z11
-	VBROADCASTSD (R10), Z16
-	VFMADD231PD  Z16, Z14, Z12
-	VFMADD231PD  Z16, Z15, Z13
-	ADDQ         DX, R8
+step159:
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD      128(R11), Z26
+	VMOVUPD.Z    192(R11), K1, Z27
+	VBROADCASTSD (R9), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	VBROADCASTSD (R9)(CX*1), Z28
+	VFMADD231PD  Z28, Z24, Z4
+	VFMADD231PD  Z28, Z25, Z5
+	VFMADD231PD  Z28, Z26, Z6
+	VFMADD231PD  Z28, Z27, Z7
+	VBROADCASTSD (R9)(CX*2), Z28
+	VFMADD231PD  Z28, Z24, Z8
+	VFMADD231PD  Z28, Z25, Z9
+	VFMADD231PD  Z28, Z26, Z10
+	VFMADD231PD  Z28, Z27, Z11
+	VBROADCASTSD (R10), Z28
+	VFMADD231PD  Z28, Z24, Z12
+	VFMADD231PD  Z28, Z25, Z13
+	VFMADD231PD  Z28, Z26, Z14
+	VFMADD231PD  Z28, Z27, Z15
+	VBROADCASTSD (R10)(CX*1), Z28
+	VFMADD231PD  Z28, Z24, Z16
+	VFMADD231PD  Z28, Z25, Z17
+	VFMADD231PD  Z28, Z26, Z18
+	VFMADD231PD  Z28, Z27, Z19
+	VBROADCASTSD (R10)(CX*2), Z28
+	VFMADD231PD  Z28, Z24, Z20
+	VFMADD231PD  Z28, Z25, Z21
+	VFMADD231PD  Z28, Z26, Z22
+	VFMADD231PD  Z28, Z27, Z23
 	ADDQ         DX, R9
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step194
+	JNZ          step159
 	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, R9
+	CMPQ         R9, alpha+24(FP)
+	JE           skip160
+	VBROADCASTSD alpha+24(FP), Z24
+	VMULPD       Z24, Z0, Z0
+	VMULPD       Z24, Z1, Z1
+	VMULPD       Z24, Z2, Z2
+	VMULPD       Z24, Z3, Z3
+	VMULPD       Z24, Z4, Z4
+	VMULPD       Z24, Z5, Z5
+	VMULPD       Z24, Z6, Z6
+	VMULPD       Z24, Z7, Z7
+	VMULPD       Z24, Z8, Z8
+	VMULPD       Z24, Z9, Z9
+	VMULPD       Z24, Z10, Z10
+	VMULPD       Z24, Z11, Z11
+	VMULPD       Z24, Z12, Z12
+	VMULPD       Z24, Z13, Z13
+	VMULPD       Z24, Z14, Z14
+	VMULPD       Z24, Z15, Z15
+	VMULPD       Z24, Z16, Z16
+	VMULPD       Z24, Z17, Z17
+	VMULPD       Z24, Z18, Z18
+	VMULPD       Z24, Z19, Z19
+	VMULPD       Z24, Z20, Z20
+	VMULPD       Z24, Z21, Z21
+	VMULPD       Z24, Z22, Z22
+	VMULPD       Z24, Z23, Z23
+
+skip160:
+	MOVQ         $0x0000000000000000, R9
+	CMPQ         R9, beta+104(FP)
+	JE           skip161
+	VBROADCASTSD beta+104(FP), Z24
+	MOVQ         SI, R9
+	VFMADD231PD  (R9), Z24, Z0
+	VFMADD231PD  64(R9), Z24, Z1
+	VFMADD231PD  128(R9), Z24, Z2
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z3
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z4
+	VFMADD231PD  64(R9), Z24, Z5
+	VFMADD231PD  128(R9), Z24, Z6
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z7
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z8
+	VFMADD231PD  64(R9), Z24, Z9
+	VFMADD231PD  128(R9), Z24, Z10
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z11
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z12
+	VFMADD231PD  64(R9), Z24, Z13
+	VFMADD231PD  128(R9), Z24, Z14
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z15
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z16
+	VFMADD231PD  64(R9), Z24, Z17
+	VFMADD231PD  128(R9), Z24, Z18
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z19
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z20
+	VFMADD231PD  64(R9), Z24, Z21
+	VFMADD231PD  128(R9), Z24, Z22
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z23
+	ADDQ         DI, R9
+
+skip161:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z12, (SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z16, (SI)
+	VMOVUPD Z17, 64(SI)
+	VMOVUPD Z18, 128(SI)
+	VMOVUPD Z19, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z20, (SI)
+	VMOVUPD Z21, 64(SI)
+	VMOVUPD Z22, 128(SI)
+	VMOVUPD Z23, K1, 192(SI)
+	ADDQ    DI, SI
+	SUBQ    $0x00000006, R8
+	CMPQ    R8, $0x00000006
+	JGE     loop157
+
+rest158:
+	TESTQ  R8, R8
+	JZ     covered162
+	CMPQ   R8, $0x01
+	JNE    taller163
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step164:
+	VMOVUPD      (R9), Z4
+	VMOVUPD      64(R9), Z5
+	VMOVUPD      128(R9), Z6
+	VMOVUPD.Z    192(R9), K1, Z7
+	VBROADCASTSD (R8), Z8
+	VFMADD231PD  Z8, Z4, Z0
+	VFMADD231PD  Z8, Z5, Z1
+	VFMADD231PD  Z8, Z6, Z2
+	VFMADD231PD  Z8, Z7, Z3
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step164
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip165
+	VBROADCASTSD alpha+24(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+
+skip165:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip166
+	VBROADCASTSD beta+104(FP), Z4
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z4, Z0
+	VFMADD231PD  64(AX), Z4, Z1
+	VFMADD231PD  128(AX), Z4, Z2
+	VMOVUPD.Z    192(AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         DI, AX
+
+skip166:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered162
+
+taller163:
+	CMPQ   R8, $0x02
+	JNE    taller167
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step168:
+	VMOVUPD      (R9), Z8
+	VMOVUPD      64(R9), Z9
+	VMOVUPD      128(R9), Z10
+	VMOVUPD.Z    192(R9), K1, Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z12, Z8, Z0
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z2
+	VFMADD231PD  Z12, Z11, Z3
+	VBROADCASTSD (R8)(CX*1), Z12
+	VFMADD231PD  Z12, Z8, Z4
+	VFMADD231PD  Z12, Z9, Z5
+	VFMADD231PD  Z12, Z10, Z6
+	VFMADD231PD  Z12, Z11, Z7
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step168
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip169
+	VBROADCASTSD alpha+24(FP), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+
+skip169:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip170
+	VBROADCASTSD beta+104(FP), Z8
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z8, Z0
+	VFMADD231PD  64(AX), Z8, Z1
+	VFMADD231PD  128(AX), Z8, Z2
+	VMOVUPD.Z    192(AX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z8, Z4
+	VFMADD231PD  64(AX), Z8, Z5
+	VFMADD231PD  128(AX), Z8, Z6
+	VMOVUPD.Z    192(AX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         DI, AX
+
+skip170:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered162
+
+taller167:
+	CMPQ   R8, $0x03
+	JNE    taller171
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step172:
+	VMOVUPD      (R9), Z12
+	VMOVUPD      64(R9), Z13
+	VMOVUPD      128(R9), Z14
+	VMOVUPD.Z    192(R9), K1, Z15
+	VBROADCASTSD (R8), Z16
+	VFMADD231PD  Z16, Z12, Z0
+	VFMADD231PD  Z16, Z13, Z1
+	VFMADD231PD  Z16, Z14, Z2
+	VFMADD231PD  Z16, Z15, Z3
+	VBROADCASTSD (R8)(CX*1), Z16
+	VFMADD231PD  Z16, Z12, Z4
+	VFMADD231PD  Z16, Z13, Z5
+	VFMADD231PD  Z16, Z14, Z6
+	VFMADD231PD  Z16, Z15, Z7
+	VBROADCASTSD (R8)(CX*2), Z16
+	VFMADD231PD  Z16, Z12, Z8
+	VFMADD231PD  Z16, Z13, Z9
+	VFMADD231PD  Z16, Z14, Z10
+	VFMADD231PD  Z16, Z15, Z11
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step172
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip195
-	VBROADCASTSD alpha+24(FP), Z14
-	VMULPD       Z14, Z0, Z0
-	VMULPD       Z14, Z1, Z1
-	VMULPD       Z14, Z2, Z2
-	VMULPD       Z14, Z3, Z3
-	VMULPD       Z14, Z4, Z4
-	VMULPD       Z14, Z5, Z5
-	VMULPD       Z14, Z6, Z6
-	VMULPD       Z14, Z7, Z7
-	VMULPD       Z14, Z8, Z8
-	VMULPD       Z14, Z9, Z9
-	VMULPD       Z14, Z10, Z10
-	VMULPD       Z14, Z11, Z11
-	VMULPD       Z14, Z12, Z12
-	VMULPD       Z14, Z13, Z13
+	JE           skip173
+	VBROADCASTSD alpha+24(FP), Z12
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z11, Z11
 
-skip195:
+skip173:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip196
-	VBROADCASTSD beta+104(FP), Z14
+	JE           skip174
+	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z14, Z0
-	VMOVUPD.Z    64(AX), K1, Z15
-	VFMADD231PD  Z15, Z14, Z1
+	VFMADD231PD  (AX), Z12, Z0
+	VFMADD231PD  64(AX), Z12, Z1
+	VFMADD231PD  128(AX), Z12, Z2
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z3
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z14, Z2
-	VMOVUPD.Z    64(AX), K1, Z15
-	VFMADD231PD  Z15, Z14, Z3
+	VFMADD231PD  (AX), Z12, Z4
+	VFMADD231PD  64(AX), Z12, Z5
+	VFMADD231PD  128(AX), Z12, Z6
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z7
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z14, Z4
-	VMOVUPD.Z    64(AX), K1, Z15
-	VFMADD231PD  Z15, Z14, Z5
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z14, Z6
-	VMOVUPD.Z    64(AX), K1, Z15
-	VFMADD231PD  Z15, Z14, Z7
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z14, Z8
-	VMOVUPD.Z    64(AX), K1, Z15
-	VFMADD231PD  Z15, Z14, Z9
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z14, Z10
-	VMOVUPD.Z    64(AX), K1, Z15
-	VFMADD231PD  Z15, Z14, Z11
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z14, Z12
-	VMOVUPD.Z    64(AX), K1, Z15
-	VFMADD231PD  Z15, Z14, Z13
+	VFMADD231PD  (AX), Z12, Z8
+	VFMADD231PD  64(AX), Z12, Z9
+	VFMADD231PD  128(AX), Z12, Z10
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z11
 	ADDQ         DI, AX
 
-skip196:
+skip174:
 	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z2, (SI)
-	VMOVUPD Z3, K1, 64(SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, K1, 64(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z6, (SI)
-	VMOVUPD Z7, K1, 64(SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, K1, 64(SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, K1, 192(SI)
 	ADDQ    DI, SI
-	VMOVUPD Z10, (SI)
-	VMOVUPD Z11, K1, 64(SI)
+	JMP     covered162
+
+taller171:
+	CMPQ   R8, $0x04
+	JNE    taller175
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step176:
+	VMOVUPD      (R10), Z16
+	VMOVUPD      64(R10), Z17
+	VMOVUPD      128(R10), Z18
+	VMOVUPD.Z    192(R10), K1, Z19
+	VBROADCASTSD (R8), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z1
+	VFMADD231PD  Z20, Z18, Z2
+	VFMADD231PD  Z20, Z19, Z3
+	VBROADCASTSD (R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z16, Z4
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z6
+	VFMADD231PD  Z20, Z19, Z7
+	VBROADCASTSD (R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z16, Z8
+	VFMADD231PD  Z20, Z17, Z9
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z11
+	VBROADCASTSD (R9), Z20
+	VFMADD231PD  Z20, Z16, Z12
+	VFMADD231PD  Z20, Z17, Z13
+	VFMADD231PD  Z20, Z18, Z14
+	VFMADD231PD  Z20, Z19, Z15
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step176
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip177
+	VBROADCASTSD alpha+24(FP), Z16
+	VMULPD       Z16, Z0, Z0
+	VMULPD       Z16, Z1, Z1
+	VMULPD       Z16, Z2, Z2
+	VMULPD       Z16, Z3, Z3
+	VMULPD       Z16, Z4, Z4
+	VMULPD       Z16, Z5, Z5
+	VMULPD       Z16, Z6, Z6
+	VMULPD       Z16, Z7, Z7
+	VMULPD       Z16, Z8, Z8
+	VMULPD       Z16, Z9, Z9
+	VMULPD       Z16, Z10, Z10
+	VMULPD       Z16, Z11, Z11
+	VMULPD       Z16, Z12, Z12
+	VMULPD       Z16, Z13, Z13
+	VMULPD       Z16, Z14, Z14
+	VMULPD       Z16, Z15, Z15
+
+skip177:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip178
+	VBROADCASTSD beta+104(FP), Z16
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z16, Z0
+	VFMADD231PD  64(AX), Z16, Z1
+	VFMADD231PD  128(AX), Z16, Z2
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z17, Z16, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z4
+	VFMADD231PD  64(AX), Z16, Z5
+	VFMADD231PD  128(AX), Z16, Z6
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z17, Z16, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z8
+	VFMADD231PD  64(AX), Z16, Z9
+	VFMADD231PD  128(AX), Z16, Z10
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z17, Z16, Z11
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z12
+	VFMADD231PD  64(AX), Z16, Z13
+	VFMADD231PD  128(AX), Z16, Z14
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z17, Z16, Z15
+	ADDQ         DI, AX
+
+skip178:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, K1, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z12, (SI)
-	VMOVUPD Z13, K1, 64(SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, K1, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered168
+	JMP     covered162
 
-taller193:
-covered168:
-	JMP end126
+taller175:
+	CMPQ   R8, $0x05
+	JNE    taller179
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
 
-wider162:
+step180:
+	VMOVUPD      (R10), Z20
+	VMOVUPD      64(R10), Z21
+	VMOVUPD      128(R10), Z22
+	VMOVUPD.Z    192(R10), K1, Z23
+	VBROADCASTSD (R8), Z24
+	VFMADD231PD  Z24, Z20, Z0
+	VFMADD231PD  Z24, Z21, Z1
+	VFMADD231PD  Z24, Z22, Z2
+	VFMADD231PD  Z24, Z23, Z3
+	VBROADCASTSD (R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z20, Z4
+	VFMADD231PD  Z24, Z21, Z5
+	VFMADD231PD  Z24, Z22, Z6
+	VFMADD231PD  Z24, Z23, Z7
+	VBROADCASTSD (R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z20, Z8
+	VFMADD231PD  Z24, Z21, Z9
+	VFMADD231PD  Z24, Z22, Z10
+	VFMADD231PD  Z24, Z23, Z11
+	VBROADCASTSD (R9), Z24
+	VFMADD231PD  Z24, Z20, Z12
+	VFMADD231PD  Z24, Z21, Z13
+	VFMADD231PD  Z24, Z22, Z14
+	VFMADD231PD  Z24, Z23, Z15
+	VBROADCASTSD (R9)(CX*1), Z24
+	VFMADD231PD  Z24, Z20, Z16
+	VFMADD231PD  Z24, Z21, Z17
+	VFMADD231PD  Z24, Z22, Z18
+	VFMADD231PD  Z24, Z23, Z19
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step180
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip181
+	VBROADCASTSD alpha+24(FP), Z20
+	VMULPD       Z20, Z0, Z0
+	VMULPD       Z20, Z1, Z1
+	VMULPD       Z20, Z2, Z2
+	VMULPD       Z20, Z3, Z3
+	VMULPD       Z20, Z4, Z4
+	VMULPD       Z20, Z5, Z5
+	VMULPD       Z20, Z6, Z6
+	VMULPD       Z20, Z7, Z7
+	VMULPD       Z20, Z8, Z8
+	VMULPD       Z20, Z9, Z9
+	VMULPD       Z20, Z10, Z10
+	VMULPD       Z20, Z11, Z11
+	VMULPD       Z20, Z12, Z12
+	VMULPD       Z20, Z13, Z13
+	VMULPD       Z20, Z14, Z14
+	VMULPD       Z20, Z15, Z15
+	VMULPD       Z20, Z16, Z16
+	VMULPD       Z20, Z17, Z17
+	VMULPD       Z20, Z18, Z18
+	VMULPD       Z20, Z19, Z19
+
+skip181:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip182
+	VBROADCASTSD beta+104(FP), Z20
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z20, Z0
+	VFMADD231PD  64(AX), Z20, Z1
+	VFMADD231PD  128(AX), Z20, Z2
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z21, Z20, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z4
+	VFMADD231PD  64(AX), Z20, Z5
+	VFMADD231PD  128(AX), Z20, Z6
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z21, Z20, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z8
+	VFMADD231PD  64(AX), Z20, Z9
+	VFMADD231PD  128(AX), Z20, Z10
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z21, Z20, Z11
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z12
+	VFMADD231PD  64(AX), Z20, Z13
+	VFMADD231PD  128(AX), Z20, Z14
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z21, Z20, Z15
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z16
+	VFMADD231PD  64(AX), Z20, Z17
+	VFMADD231PD  128(AX), Z20, Z18
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z21, Z20, Z19
+	ADDQ         DI, AX
+
+skip182:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z12, (SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z16, (SI)
+	VMOVUPD Z17, 64(SI)
+	VMOVUPD Z18, 128(SI)
+	VMOVUPD Z19, K1, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered162
+
+taller179:
+covered162:
+	JMP end128
+
+narrower156:
 	MOVQ  n+8(FP), AX
-	CMPQ  AX, $0x18
-	JG    wider197
+	CMPQ  AX, $0x11
+	JL    narrower183
 	SUBQ  $0x10, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
@@ -3666,9 +3715,9 @@ wider162:
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    rest199
+	JL    rest185
 
-loop198:
+loop184:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3703,7 +3752,7 @@ loop198:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step200:
+step186:
 	VMOVUPD      (R12), Z24
 	VMOVUPD      64(R12), Z25
 	VMOVUPD.Z    128(R12), K1, Z26
@@ -3744,11 +3793,11 @@ step200:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step200
+	JNZ          step186
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip201
+	JE           skip187
 	VBROADCASTSD alpha+24(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -3775,10 +3824,10 @@ step200:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip201:
+skip187:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip202
+	JE           skip188
 	VBROADCASTSD beta+104(FP), Z24
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Z24, Z0
@@ -3822,7 +3871,7 @@ skip201:
 	VFMADD231PD  Z25, Z24, Z23
 	ADDQ         DI, R9
 
-skip202:
+skip188:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -3857,13 +3906,13 @@ skip202:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop198
+	JGE     loop184
 
-rest199:
+rest185:
 	TESTQ  R8, R8
-	JZ     covered203
+	JZ     covered189
 	CMPQ   R8, $0x01
-	JNE    taller204
+	JNE    taller190
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3871,7 +3920,7 @@ rest199:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step205:
+step191:
 	VMOVUPD      (R9), Z3
 	VMOVUPD      64(R9), Z4
 	VMOVUPD.Z    128(R9), K1, Z5
@@ -3882,20 +3931,20 @@ step205:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step205
+	JNZ          step191
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip206
+	JE           skip192
 	VBROADCASTSD alpha+24(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip206:
+skip192:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip207
+	JE           skip193
 	VBROADCASTSD beta+104(FP), Z3
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z3, Z0
@@ -3904,16 +3953,16 @@ skip206:
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         DI, AX
 
-skip207:
+skip193:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered203
+	JMP     covered189
 
-taller204:
+taller190:
 	CMPQ   R8, $0x02
-	JNE    taller208
+	JNE    taller194
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3924,7 +3973,7 @@ taller204:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step209:
+step195:
 	VMOVUPD      (R9), Z6
 	VMOVUPD      64(R9), Z7
 	VMOVUPD.Z    128(R9), K1, Z8
@@ -3939,11 +3988,11 @@ step209:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step209
+	JNZ          step195
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip210
+	JE           skip196
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -3952,10 +4001,10 @@ step209:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip210:
+skip196:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip211
+	JE           skip197
 	VBROADCASTSD beta+104(FP), Z6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z6, Z0
@@ -3969,7 +4018,7 @@ skip210:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         DI, AX
 
-skip211:
+skip197:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -3978,11 +4027,11 @@ skip211:
 	VMOVUPD Z4, 64(SI)
 	VMOVUPD Z5, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered203
+	JMP     covered189
 
-taller208:
+taller194:
 	CMPQ   R8, $0x03
-	JNE    taller212
+	JNE    taller198
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3996,7 +4045,7 @@ taller208:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step213:
+step199:
 	VMOVUPD      (R9), Z9
 	VMOVUPD      64(R9), Z10
 	VMOVUPD.Z    128(R9), K1, Z11
@@ -4015,12 +4064,12 @@ step213:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step213
+	JNZ          step199
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip214
+	JE           skip200
 	VBROADCASTSD alpha+24(FP), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
@@ -4032,10 +4081,10 @@ step213:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip214:
+skip200:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip215
+	JE           skip201
 	VBROADCASTSD beta+104(FP), Z9
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z9, Z0
@@ -4054,7 +4103,7 @@ skip214:
 	VFMADD231PD  Z10, Z9, Z8
 	ADDQ         DI, AX
 
-skip215:
+skip201:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4067,11 +4116,11 @@ skip215:
 	VMOVUPD Z7, 64(SI)
 	VMOVUPD Z8, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered203
+	JMP     covered189
 
-taller212:
+taller198:
 	CMPQ   R8, $0x04
-	JNE    taller216
+	JNE    taller202
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4091,7 +4140,7 @@ taller212:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step217:
+step203:
 	VMOVUPD      (R10), Z12
 	VMOVUPD      64(R10), Z13
 	VMOVUPD.Z    128(R10), K1, Z14
@@ -4115,11 +4164,11 @@ step217:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step217
+	JNZ          step203
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip218
+	JE           skip204
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -4134,10 +4183,10 @@ step217:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip218:
+skip204:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip219
+	JE           skip205
 	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z12, Z0
@@ -4161,7 +4210,7 @@ skip218:
 	VFMADD231PD  Z13, Z12, Z11
 	ADDQ         DI, AX
 
-skip219:
+skip205:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4178,11 +4227,11 @@ skip219:
 	VMOVUPD Z10, 64(SI)
 	VMOVUPD Z11, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered203
+	JMP     covered189
 
-taller216:
+taller202:
 	CMPQ   R8, $0x05
-	JNE    taller220
+	JNE    taller206
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4205,7 +4254,7 @@ taller216:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step221:
+step207:
 	VMOVUPD      (R10), Z15
 	VMOVUPD      64(R10), Z16
 	VMOVUPD.Z    128(R10), K1, Z17
@@ -4233,12 +4282,12 @@ step221:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step221
+	JNZ          step207
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip222
+	JE           skip208
 	VBROADCASTSD alpha+24(FP), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
@@ -4256,10 +4305,10 @@ step221:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip222:
+skip208:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip223
+	JE           skip209
 	VBROADCASTSD beta+104(FP), Z15
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z15, Z0
@@ -4288,7 +4337,7 @@ skip222:
 	VFMADD231PD  Z16, Z15, Z14
 	ADDQ         DI, AX
 
-skip223:
+skip209:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4309,11 +4358,11 @@ skip223:
 	VMOVUPD Z13, 64(SI)
 	VMOVUPD Z14, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered203
+	JMP     covered189
 
-taller220:
+taller206:
 	CMPQ   R8, $0x06
-	JNE    taller224
+	JNE    taller210
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4339,7 +4388,7 @@ taller220:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step225:
+step211:
 	VMOVUPD      (R10), Z18
 	VMOVUPD      64(R10), Z19
 	VMOVUPD.Z    128(R10), K1, Z20
@@ -4371,12 +4420,12 @@ step225:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step225
+	JNZ          step211
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip226
+	JE           skip212
 	VBROADCASTSD alpha+24(FP), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
@@ -4397,10 +4446,10 @@ step225:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip226:
+skip212:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip227
+	JE           skip213
 	VBROADCASTSD beta+104(FP), Z18
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z18, Z0
@@ -4434,7 +4483,7 @@ skip226:
 	VFMADD231PD  Z19, Z18, Z17
 	ADDQ         DI, AX
 
-skip227:
+skip213:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4459,11 +4508,11 @@ skip227:
 	VMOVUPD Z16, 64(SI)
 	VMOVUPD Z17, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered203
+	JMP     covered189
 
-taller224:
+taller210:
 	CMPQ   R8, $0x07
-	JNE    taller228
+	JNE    taller214
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4495,7 +4544,7 @@ taller224:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step229:
+step215:
 	VMOVUPD      (R11), Z21
 	VMOVUPD      64(R11), Z22
 	VMOVUPD.Z    128(R11), K1, Z23
@@ -4532,13 +4581,13 @@ step229:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step229
+	JNZ          step215
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip230
+	JE           skip216
 	VBROADCASTSD alpha+24(FP), Z21
 	VMULPD       Z21, Z0, Z0
 	VMULPD       Z21, Z1, Z1
@@ -4562,10 +4611,10 @@ step229:
 	VMULPD       Z21, Z19, Z19
 	VMULPD       Z21, Z20, Z20
 
-skip230:
+skip216:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip231
+	JE           skip217
 	VBROADCASTSD beta+104(FP), Z21
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z21, Z0
@@ -4604,7 +4653,7 @@ skip230:
 	VFMADD231PD  Z22, Z21, Z20
 	ADDQ         DI, AX
 
-skip231:
+skip217:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4633,17 +4682,17 @@ skip231:
 	VMOVUPD Z19, 64(SI)
 	VMOVUPD Z20, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered203
+	JMP     covered189
 
-taller228:
-covered203:
-	JMP end126
+taller214:
+covered189:
+	JMP end128
 
-wider197:
+narrower183:
 	MOVQ  n+8(FP), AX
-	CMPQ  AX, $0x20
-	JG    wider232
-	SUBQ  $0x18, AX
+	CMPQ  AX, $0x09
+	JL    narrower218
+	SUBQ  $0x08, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
 	KMOVW CX, K1
@@ -4658,10 +4707,10 @@ wider197:
 	MOVQ  ldc+136(FP), DI
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
-	CMPQ  R8, $0x00000006
-	JL    rest234
+	CMPQ  R8, $0x00000008
+	JL    rest220
 
-loop233:
+loop219:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4678,473 +4727,53 @@ loop233:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
-	VXORPD Z20, Z20, Z20
-	VXORPD Z21, Z21, Z21
-	VXORPD Z22, Z22, Z22
-	VXORPD Z23, Z23, Z23
 	MOVQ   AX, R9
 	MOVQ   R9, R10
 	LEAQ   (R10)(CX*2), R10
 	LEAQ   (R10)(CX*1), R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   k+16(FP), R12
+	MOVQ   R10, R11
+	LEAQ   (R11)(CX*2), R11
+	LEAQ   (R11)(CX*1), R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   k+16(FP), R13
 
-step235:
-	VMOVUPD      (R11), Z24
-	VMOVUPD      64(R11), Z25
-	VMOVUPD      128(R11), Z26
-	VMOVUPD.Z    192(R11), K1, Z27
-	VBROADCASTSD (R9), Z28
-	VFMADD231PD  Z28, Z24, Z0
-	VFMADD231PD  Z28, Z25, Z1
-	VFMADD231PD  Z28, Z26, Z2
-	VFMADD231PD  Z28, Z27, Z3
-	VBROADCASTSD (R9)(CX*1), Z28
-	VFMADD231PD  Z28, Z24, Z4
-	VFMADD231PD  Z28, Z25, Z5
-	VFMADD231PD  Z28, Z26, Z6
-	VFMADD231PD  Z28, Z27, Z7
-	VBROADCASTSD (R9)(CX*2), Z28
-	VFMADD231PD  Z28, Z24, Z8
-	VFMADD231PD  Z28, Z25, Z9
-	VFMADD231PD  Z28, Z26, Z10
-	VFMADD231PD  Z28, Z27, Z11
-	VBROADCASTSD (R10), Z28
-	VFMADD231PD  Z28, Z24, Z12
-	VFMADD231PD  Z28, Z25, Z13
-	VFMADD231PD  Z28, Z26, Z14
-	VFMADD231PD  Z28, Z27, Z15
-	VBROADCASTSD (R10)(CX*1), Z28
-	VFMADD231PD  Z28, Z24, Z16
-	VFMADD231PD  Z28, Z25, Z17
-	VFMADD231PD  Z28, Z26, Z18
-	VFMADD231PD  Z28, Z27, Z19
-	VBROADCASTSD (R10)(CX*2), Z28
-	VFMADD231PD  Z28, Z24, Z20
-	VFMADD231PD  Z28, Z25, Z21
-	VFMADD231PD  Z28, Z26, Z22
-	VFMADD231PD  Z28, Z27, Z23
+step221:
+	VMOVUPD      (R12), Z16
+	VMOVUPD.Z    64(R12), K1, Z17
+	VBROADCASTSD (R9), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
+	VBROADCASTSD (R9)(CX*1), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
+	VBROADCASTSD (R9)(CX*2), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
+	VBROADCASTSD (R10), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
+	VBROADCASTSD (R10)(CX*1), Z18
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD (R10)(CX*2), Z18
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD (R11), Z18
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD (R11)(CX*1), Z18
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
 	ADDQ         DX, R9
 	ADDQ         DX, R10
-	ADDQ         BX, R11
-	DECQ         R12
-	JNZ          step235
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
+	ADDQ         DX, R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          step221
+	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip236
-	VBROADCASTSD alpha+24(FP), Z24
-	VMULPD       Z24, Z0, Z0
-	VMULPD       Z24, Z1, Z1
-	VMULPD       Z24, Z2, Z2
-	VMULPD       Z24, Z3, Z3
-	VMULPD       Z24, Z4, Z4
-	VMULPD       Z24, Z5, Z5
-	VMULPD       Z24, Z6, Z6
-	VMULPD       Z24, Z7, Z7
-	VMULPD       Z24, Z8, Z8
-	VMULPD       Z24, Z9, Z9
-	VMULPD       Z24, Z10, Z10
-	VMULPD       Z24, Z11, Z11
-	VMULPD       Z24, Z12, Z12
-	VMULPD       Z24, Z13, Z13
-	VMULPD       Z24, Z14, Z14
-	VMULPD       Z24, Z15, Z15
-	VMULPD       Z24, Z16, Z16
-	VMULPD       Z24, Z17, Z17
-	VMULPD       Z24, Z18, Z18
-	VMULPD       Z24, Z19, Z19
-	VMULPD       Z24, Z20, Z20
-	VMULPD       Z24, Z21, Z21
-	VMULPD       Z24, Z22, Z22
-	VMULPD       Z24, Z23, Z23
-
-skip236:
-	MOVQ         $0x0000000000000000, R9
-	CMPQ         R9, beta+104(FP)
-	JE           skip237
-	VBROADCASTSD beta+104(FP), Z24
-	MOVQ         SI, R9
-	VFMADD231PD  (R9), Z24, Z0
-	VFMADD231PD  64(R9), Z24, Z1
-	VFMADD231PD  128(R9), Z24, Z2
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z3
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z4
-	VFMADD231PD  64(R9), Z24, Z5
-	VFMADD231PD  128(R9), Z24, Z6
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z7
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z8
-	VFMADD231PD  64(R9), Z24, Z9
-	VFMADD231PD  128(R9), Z24, Z10
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z11
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z12
-	VFMADD231PD  64(R9), Z24, Z13
-	VFMADD231PD  128(R9), Z24, Z14
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z15
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z16
-	VFMADD231PD  64(R9), Z24, Z17
-	VFMADD231PD  128(R9), Z24, Z18
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z19
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z20
-	VFMADD231PD  64(R9), Z24, Z21
-	VFMADD231PD  128(R9), Z24, Z22
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z23
-	ADDQ         DI, R9
-
-skip237:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, 64(SI)
-	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z12, (SI)
-	VMOVUPD Z13, 64(SI)
-	VMOVUPD Z14, 128(SI)
-	VMOVUPD Z15, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z16, (SI)
-	VMOVUPD Z17, 64(SI)
-	VMOVUPD Z18, 128(SI)
-	VMOVUPD Z19, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z20, (SI)
-	VMOVUPD Z21, 64(SI)
-	VMOVUPD Z22, 128(SI)
-	VMOVUPD Z23, K1, 192(SI)
-	ADDQ    DI, SI
-	SUBQ    $0x00000006, R8
-	CMPQ    R8, $0x00000006
-	JGE     loop233
-
-rest234:
-	TESTQ  R8, R8
-	JZ     covered238
-	CMPQ   R8, $0x01
-	JNE    taller239
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step240:
-	VMOVUPD      (R9), Z4
-	VMOVUPD      64(R9), Z5
-	VMOVUPD      128(R9), Z6
-	VMOVUPD.Z    192(R9), K1, Z7
-	VBROADCASTSD (R8), Z8
-	VFMADD231PD  Z8, Z4, Z0
-	VFMADD231PD  Z8, Z5, Z1
-	VFMADD231PD  Z8, Z6, Z2
-	VFMADD231PD  Z8, Z7, Z3
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step240
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip241
-	VBROADCASTSD alpha+24(FP), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-
-skip241:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip242
-	VBROADCASTSD beta+104(FP), Z4
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z4, Z0
-	VFMADD231PD  64(AX), Z4, Z1
-	VFMADD231PD  128(AX), Z4, Z2
-	VMOVUPD.Z    192(AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DI, AX
-
-skip242:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
-	ADDQ    DI, SI
-	JMP     covered238
-
-taller239:
-	CMPQ   R8, $0x02
-	JNE    taller243
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step244:
-	VMOVUPD      (R9), Z8
-	VMOVUPD      64(R9), Z9
-	VMOVUPD      128(R9), Z10
-	VMOVUPD.Z    192(R9), K1, Z11
-	VBROADCASTSD (R8), Z12
-	VFMADD231PD  Z12, Z8, Z0
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z2
-	VFMADD231PD  Z12, Z11, Z3
-	VBROADCASTSD (R8)(CX*1), Z12
-	VFMADD231PD  Z12, Z8, Z4
-	VFMADD231PD  Z12, Z9, Z5
-	VFMADD231PD  Z12, Z10, Z6
-	VFMADD231PD  Z12, Z11, Z7
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step244
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip245
-	VBROADCASTSD alpha+24(FP), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VMULPD       Z8, Z2, Z2
-	VMULPD       Z8, Z3, Z3
-	VMULPD       Z8, Z4, Z4
-	VMULPD       Z8, Z5, Z5
-	VMULPD       Z8, Z6, Z6
-	VMULPD       Z8, Z7, Z7
-
-skip245:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip246
-	VBROADCASTSD beta+104(FP), Z8
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z8, Z0
-	VFMADD231PD  64(AX), Z8, Z1
-	VFMADD231PD  128(AX), Z8, Z2
-	VMOVUPD.Z    192(AX), K1, Z9
-	VFMADD231PD  Z9, Z8, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z8, Z4
-	VFMADD231PD  64(AX), Z8, Z5
-	VFMADD231PD  128(AX), Z8, Z6
-	VMOVUPD.Z    192(AX), K1, Z9
-	VFMADD231PD  Z9, Z8, Z7
-	ADDQ         DI, AX
-
-skip246:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
-	ADDQ    DI, SI
-	JMP     covered238
-
-taller243:
-	CMPQ   R8, $0x03
-	JNE    taller247
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step248:
-	VMOVUPD      (R9), Z12
-	VMOVUPD      64(R9), Z13
-	VMOVUPD      128(R9), Z14
-	VMOVUPD.Z    192(R9), K1, Z15
-	VBROADCASTSD (R8), Z16
-	VFMADD231PD  Z16, Z12, Z0
-	VFMADD231PD  Z16, Z13, Z1
-	VFMADD231PD  Z16, Z14, Z2
-	VFMADD231PD  Z16, Z15, Z3
-	VBROADCASTSD (R8)(CX*1), Z16
-	VFMADD231PD  Z16, Z12, Z4
-	VFMADD231PD  Z16, Z13, Z5
-	VFMADD231PD  Z16, Z14, Z6
-	VFMADD231PD  Z16, Z15, Z7
-	VBROADCASTSD (R8)(CX*2), Z16
-	VFMADD231PD  Z16, Z12, Z8
-	VFMADD231PD  Z16, Z13, Z9
-	VFMADD231PD  Z16, Z14, Z10
-	VFMADD231PD  Z16, Z15, Z11
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step248
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip249
-	VBROADCASTSD alpha+24(FP), Z12
-	VMULPD       Z12, Z0, Z0
-	VMULPD       Z12, Z1, Z1
-	VMULPD       Z12, Z2, Z2
-	VMULPD       Z12, Z3, Z3
-	VMULPD       Z12, Z4, Z4
-	VMULPD       Z12, Z5, Z5
-	VMULPD       Z12, Z6, Z6
-	VMULPD       Z12, Z7, Z7
-	VMULPD       Z12, Z8, Z8
-	VMULPD       Z12, Z9, Z9
-	VMULPD       Z12, Z10, Z10
-	VMULPD       Z12, Z11, Z11
-
-skip249:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip250
-	VBROADCASTSD beta+104(FP), Z12
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z12, Z0
-	VFMADD231PD  64(AX), Z12, Z1
-	VFMADD231PD  128(AX), Z12, Z2
-	VMOVUPD.Z    192(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z4
-	VFMADD231PD  64(AX), Z12, Z5
-	VFMADD231PD  128(AX), Z12, Z6
-	VMOVUPD.Z    192(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z7
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z8
-	VFMADD231PD  64(AX), Z12, Z9
-	VFMADD231PD  128(AX), Z12, Z10
-	VMOVUPD.Z    192(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z11
-	ADDQ         DI, AX
-
-skip250:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, 64(SI)
-	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, K1, 192(SI)
-	ADDQ    DI, SI
-	JMP     covered238
-
-taller247:
-	CMPQ   R8, $0x04
-	JNE    taller251
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step252:
-	VMOVUPD      (R10), Z16
-	VMOVUPD      64(R10), Z17
-	VMOVUPD      128(R10), Z18
-	VMOVUPD.Z    192(R10), K1, Z19
-	VBROADCASTSD (R8), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z1
-	VFMADD231PD  Z20, Z18, Z2
-	VFMADD231PD  Z20, Z19, Z3
-	VBROADCASTSD (R8)(CX*1), Z20
-	VFMADD231PD  Z20, Z16, Z4
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z6
-	VFMADD231PD  Z20, Z19, Z7
-	VBROADCASTSD (R8)(CX*2), Z20
-	VFMADD231PD  Z20, Z16, Z8
-	VFMADD231PD  Z20, Z17, Z9
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z11
-	VBROADCASTSD (R9), Z20
-	VFMADD231PD  Z20, Z16, Z12
-	VFMADD231PD  Z20, Z17, Z13
-	VFMADD231PD  Z20, Z18, Z14
-	VFMADD231PD  Z20, Z19, Z15
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step252
-	LEAQ         (AX)(CX*4), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip253
+	JE           skip222
 	VBROADCASTSD alpha+24(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -5163,63 +4792,568 @@ step252:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip253:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip254
+skip222:
+	MOVQ         $0x0000000000000000, R9
+	CMPQ         R9, beta+104(FP)
+	JE           skip223
 	VBROADCASTSD beta+104(FP), Z16
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z16, Z0
-	VFMADD231PD  64(AX), Z16, Z1
-	VFMADD231PD  128(AX), Z16, Z2
-	VMOVUPD.Z    192(AX), K1, Z17
+	MOVQ         SI, R9
+	VFMADD231PD  (R9), Z16, Z0
+	VMOVUPD.Z    64(R9), K1, Z17
+	VFMADD231PD  Z17, Z16, Z1
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z16, Z2
+	VMOVUPD.Z    64(R9), K1, Z17
 	VFMADD231PD  Z17, Z16, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z16, Z4
-	VFMADD231PD  64(AX), Z16, Z5
-	VFMADD231PD  128(AX), Z16, Z6
-	VMOVUPD.Z    192(AX), K1, Z17
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z16, Z4
+	VMOVUPD.Z    64(R9), K1, Z17
+	VFMADD231PD  Z17, Z16, Z5
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z16, Z6
+	VMOVUPD.Z    64(R9), K1, Z17
 	VFMADD231PD  Z17, Z16, Z7
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z16, Z8
-	VFMADD231PD  64(AX), Z16, Z9
-	VFMADD231PD  128(AX), Z16, Z10
-	VMOVUPD.Z    192(AX), K1, Z17
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z16, Z8
+	VMOVUPD.Z    64(R9), K1, Z17
+	VFMADD231PD  Z17, Z16, Z9
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z16, Z10
+	VMOVUPD.Z    64(R9), K1, Z17
 	VFMADD231PD  Z17, Z16, Z11
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z16, Z12
-	VFMADD231PD  64(AX), Z16, Z13
-	VFMADD231PD  128(AX), Z16, Z14
-	VMOVUPD.Z    192(AX), K1, Z17
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z16, Z12
+	VMOVUPD.Z    64(R9), K1, Z17
+	VFMADD231PD  Z17, Z16, Z13
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z16, Z14
+	VMOVUPD.Z    64(R9), K1, Z17
 	VFMADD231PD  Z17, Z16, Z15
-	ADDQ         DI, AX
+	ADDQ         DI, R9
 
-skip254:
+skip223:
 	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
+	VMOVUPD Z1, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, (SI)
+	VMOVUPD Z3, K1, 64(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
+	VMOVUPD Z5, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z6, (SI)
+	VMOVUPD Z7, K1, 64(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, 64(SI)
-	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, K1, 192(SI)
+	VMOVUPD Z9, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z10, (SI)
+	VMOVUPD Z11, K1, 64(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z12, (SI)
-	VMOVUPD Z13, 64(SI)
-	VMOVUPD Z14, 128(SI)
-	VMOVUPD Z15, K1, 192(SI)
+	VMOVUPD Z13, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered238
+	VMOVUPD Z14, (SI)
+	VMOVUPD Z15, K1, 64(SI)
+	ADDQ    DI, SI
+	SUBQ    $0x00000008, R8
+	CMPQ    R8, $0x00000008
+	JGE     loop219
 
-taller251:
+rest220:
+	TESTQ  R8, R8
+	JZ     covered224
+	CMPQ   R8, $0x01
+	JNE    taller225
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step226:
+	VMOVUPD      (R9), Z2
+	VMOVUPD.Z    64(R9), K1, Z3
+	VBROADCASTSD (R8), Z4
+	VFMADD231PD  Z4, Z2, Z0
+	VFMADD231PD  Z4, Z3, Z1
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step226
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip227
+	VBROADCASTSD alpha+24(FP), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+
+skip227:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip228
+	VBROADCASTSD beta+104(FP), Z2
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z2, Z0
+	VMOVUPD.Z    64(AX), K1, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         DI, AX
+
+skip228:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, K1, 64(SI)
+	ADDQ    DI, SI
+	JMP     covered224
+
+taller225:
+	CMPQ   R8, $0x02
+	JNE    taller229
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step230:
+	VMOVUPD      (R9), Z4
+	VMOVUPD.Z    64(R9), K1, Z5
+	VBROADCASTSD (R8), Z6
+	VFMADD231PD  Z6, Z4, Z0
+	VFMADD231PD  Z6, Z5, Z1
+	VBROADCASTSD (R8)(CX*1), Z6
+	VFMADD231PD  Z6, Z4, Z2
+	VFMADD231PD  Z6, Z5, Z3
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step230
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip231
+	VBROADCASTSD alpha+24(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+
+skip231:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip232
+	VBROADCASTSD beta+104(FP), Z4
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z4, Z0
+	VMOVUPD.Z    64(AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z4, Z2
+	VMOVUPD.Z    64(AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         DI, AX
+
+skip232:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, (SI)
+	VMOVUPD Z3, K1, 64(SI)
+	ADDQ    DI, SI
+	JMP     covered224
+
+taller229:
+	CMPQ   R8, $0x03
+	JNE    taller233
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step234:
+	VMOVUPD      (R9), Z6
+	VMOVUPD.Z    64(R9), K1, Z7
+	VBROADCASTSD (R8), Z8
+	VFMADD231PD  Z8, Z6, Z0
+	VFMADD231PD  Z8, Z7, Z1
+	VBROADCASTSD (R8)(CX*1), Z8
+	VFMADD231PD  Z8, Z6, Z2
+	VFMADD231PD  Z8, Z7, Z3
+	VBROADCASTSD (R8)(CX*2), Z8
+	VFMADD231PD  Z8, Z6, Z4
+	VFMADD231PD  Z8, Z7, Z5
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step234
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip235
+	VBROADCASTSD alpha+24(FP), Z6
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z5, Z5
+
+skip235:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip236
+	VBROADCASTSD beta+104(FP), Z6
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z6, Z0
+	VMOVUPD.Z    64(AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z6, Z2
+	VMOVUPD.Z    64(AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z6, Z4
+	VMOVUPD.Z    64(AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         DI, AX
+
+skip236:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, (SI)
+	VMOVUPD Z3, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, K1, 64(SI)
+	ADDQ    DI, SI
+	JMP     covered224
+
+taller233:
+	CMPQ   R8, $0x04
+	JNE    taller237
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step238:
+	VMOVUPD      (R10), Z8
+	VMOVUPD.Z    64(R10), K1, Z9
+	VBROADCASTSD (R8), Z10
+	VFMADD231PD  Z10, Z8, Z0
+	VFMADD231PD  Z10, Z9, Z1
+	VBROADCASTSD (R8)(CX*1), Z10
+	VFMADD231PD  Z10, Z8, Z2
+	VFMADD231PD  Z10, Z9, Z3
+	VBROADCASTSD (R8)(CX*2), Z10
+	VFMADD231PD  Z10, Z8, Z4
+	VFMADD231PD  Z10, Z9, Z5
+	VBROADCASTSD (R9), Z10
+	VFMADD231PD  Z10, Z8, Z6
+	VFMADD231PD  Z10, Z9, Z7
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step238
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip239
+	VBROADCASTSD alpha+24(FP), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+
+skip239:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip240
+	VBROADCASTSD beta+104(FP), Z8
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z8, Z0
+	VMOVUPD.Z    64(AX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z8, Z2
+	VMOVUPD.Z    64(AX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z8, Z4
+	VMOVUPD.Z    64(AX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z5
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z8, Z6
+	VMOVUPD.Z    64(AX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         DI, AX
+
+skip240:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, (SI)
+	VMOVUPD Z3, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z6, (SI)
+	VMOVUPD Z7, K1, 64(SI)
+	ADDQ    DI, SI
+	JMP     covered224
+
+taller237:
 	CMPQ   R8, $0x05
-	JNE    taller255
+	JNE    taller241
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step242:
+	VMOVUPD      (R10), Z10
+	VMOVUPD.Z    64(R10), K1, Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z12, Z10, Z0
+	VFMADD231PD  Z12, Z11, Z1
+	VBROADCASTSD (R8)(CX*1), Z12
+	VFMADD231PD  Z12, Z10, Z2
+	VFMADD231PD  Z12, Z11, Z3
+	VBROADCASTSD (R8)(CX*2), Z12
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z5
+	VBROADCASTSD (R9), Z12
+	VFMADD231PD  Z12, Z10, Z6
+	VFMADD231PD  Z12, Z11, Z7
+	VBROADCASTSD (R9)(CX*1), Z12
+	VFMADD231PD  Z12, Z10, Z8
+	VFMADD231PD  Z12, Z11, Z9
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step242
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip243
+	VBROADCASTSD alpha+24(FP), Z10
+	VMULPD       Z10, Z0, Z0
+	VMULPD       Z10, Z1, Z1
+	VMULPD       Z10, Z2, Z2
+	VMULPD       Z10, Z3, Z3
+	VMULPD       Z10, Z4, Z4
+	VMULPD       Z10, Z5, Z5
+	VMULPD       Z10, Z6, Z6
+	VMULPD       Z10, Z7, Z7
+	VMULPD       Z10, Z8, Z8
+	VMULPD       Z10, Z9, Z9
+
+skip243:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip244
+	VBROADCASTSD beta+104(FP), Z10
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z10, Z0
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z11, Z10, Z1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z10, Z2
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z11, Z10, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z10, Z4
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z11, Z10, Z5
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z10, Z6
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z11, Z10, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z10, Z8
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z11, Z10, Z9
+	ADDQ         DI, AX
+
+skip244:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, (SI)
+	VMOVUPD Z3, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z6, (SI)
+	VMOVUPD Z7, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, K1, 64(SI)
+	ADDQ    DI, SI
+	JMP     covered224
+
+taller241:
+	CMPQ   R8, $0x06
+	JNE    taller245
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step246:
+	VMOVUPD      (R10), Z12
+	VMOVUPD.Z    64(R10), K1, Z13
+	VBROADCASTSD (R8), Z14
+	VFMADD231PD  Z14, Z12, Z0
+	VFMADD231PD  Z14, Z13, Z1
+	VBROADCASTSD (R8)(CX*1), Z14
+	VFMADD231PD  Z14, Z12, Z2
+	VFMADD231PD  Z14, Z13, Z3
+	VBROADCASTSD (R8)(CX*2), Z14
+	VFMADD231PD  Z14, Z12, Z4
+	VFMADD231PD  Z14, Z13, Z5
+	VBROADCASTSD (R9), Z14
+	VFMADD231PD  Z14, Z12, Z6
+	VFMADD231PD  Z14, Z13, Z7
+	VBROADCASTSD (R9)(CX*1), Z14
+	VFMADD231PD  Z14, Z12, Z8
+	VFMADD231PD  Z14, Z13, Z9
+	VBROADCASTSD (R9)(CX*2), Z14
+	VFMADD231PD  Z14, Z12, Z10
+	VFMADD231PD  Z14, Z13, Z11
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step246
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip247
+	VBROADCASTSD alpha+24(FP), Z12
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z11, Z11
+
+skip247:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip248
+	VBROADCASTSD beta+104(FP), Z12
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z12, Z0
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z2
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z4
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z5
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z6
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z8
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z9
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z10
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z11
+	ADDQ         DI, AX
+
+skip248:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, (SI)
+	VMOVUPD Z3, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z6, (SI)
+	VMOVUPD Z7, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z10, (SI)
+	VMOVUPD Z11, K1, 64(SI)
+	ADDQ    DI, SI
+	JMP     covered224
+
+taller245:
+	CMPQ   R8, $0x07
+	JNE    taller249
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5234,12 +5368,413 @@ taller251:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   R9, R10
+	LEAQ   (R10)(CX*2), R10
+	LEAQ   (R10)(CX*1), R10
+	MOVQ   b_base+72(FP), R11
+	MOVQ   k+16(FP), R12
+
+step250:
+	VMOVUPD      (R11), Z14
+	VMOVUPD.Z    64(R11), K1, Z15
+	VBROADCASTSD (R8), Z16
+	VFMADD231PD  Z16, Z14, Z0
+	VFMADD231PD  Z16, Z15, Z1
+	VBROADCASTSD (R8)(CX*1), Z16
+	VFMADD231PD  Z16, Z14, Z2
+	VFMADD231PD  Z16, Z15, Z3
+	VBROADCASTSD (R8)(CX*2), Z16
+	VFMADD231PD  Z16, Z14, Z4
+	VFMADD231PD  Z16, Z15, Z5
+	VBROADCASTSD (R9), Z16
+	VFMADD231PD  Z16, Z14, Z6
+	VFMADD231PD  Z16, Z15, Z7
+	VBROADCASTSD (R9)(CX*1), Z16
+	VFMADD231PD  Z16, Z14, Z8
+	VFMADD231PD  Z16, Z15, Z9
+	VBROADCASTSD (R9)(CX*2), Z16
+	VFMADD231PD  Z16, Z14, Z10
+	VFMADD231PD  Z16, Z15, Z11
+	VBROADCASTSD (R10), Z16
+	VFMADD231PD  Z16, Z14, Z12
+	VFMADD231PD  Z16, Z15, Z13
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          step250
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip251
+	VBROADCASTSD alpha+24(FP), Z14
+	VMULPD       Z14, Z0, Z0
+	VMULPD       Z14, Z1, Z1
+	VMULPD       Z14, Z2, Z2
+	VMULPD       Z14, Z3, Z3
+	VMULPD       Z14, Z4, Z4
+	VMULPD       Z14, Z5, Z5
+	VMULPD       Z14, Z6, Z6
+	VMULPD       Z14, Z7, Z7
+	VMULPD       Z14, Z8, Z8
+	VMULPD       Z14, Z9, Z9
+	VMULPD       Z14, Z10, Z10
+	VMULPD       Z14, Z11, Z11
+	VMULPD       Z14, Z12, Z12
+	VMULPD       Z14, Z13, Z13
+
+skip251:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip252
+	VBROADCASTSD beta+104(FP), Z14
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z14, Z0
+	VMOVUPD.Z    64(AX), K1, Z15
+	VFMADD231PD  Z15, Z14, Z1
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z14, Z2
+	VMOVUPD.Z    64(AX), K1, Z15
+	VFMADD231PD  Z15, Z14, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z14, Z4
+	VMOVUPD.Z    64(AX), K1, Z15
+	VFMADD231PD  Z15, Z14, Z5
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z14, Z6
+	VMOVUPD.Z    64(AX), K1, Z15
+	VFMADD231PD  Z15, Z14, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z14, Z8
+	VMOVUPD.Z    64(AX), K1, Z15
+	VFMADD231PD  Z15, Z14, Z9
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z14, Z10
+	VMOVUPD.Z    64(AX), K1, Z15
+	VFMADD231PD  Z15, Z14, Z11
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z14, Z12
+	VMOVUPD.Z    64(AX), K1, Z15
+	VFMADD231PD  Z15, Z14, Z13
+	ADDQ         DI, AX
+
+skip252:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, (SI)
+	VMOVUPD Z3, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z6, (SI)
+	VMOVUPD Z7, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z10, (SI)
+	VMOVUPD Z11, K1, 64(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z12, (SI)
+	VMOVUPD Z13, K1, 64(SI)
+	ADDQ    DI, SI
+	JMP     covered224
+
+taller249:
+covered224:
+	JMP end128
+
+narrower218:
+	MOVQ  n+8(FP), AX
+	CMPQ  AX, $0x01
+	JL    narrower253
+	SUBQ  $0x00, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  a_base+32(FP), AX
+	MOVQ  down+56(FP), CX
+	SHLQ  $0x03, CX
+	MOVQ  along+64(FP), DX
+	SHLQ  $0x03, DX
+	MOVQ  ldb+96(FP), BX
+	SHLQ  $0x03, BX
+	MOVQ  c_base+112(FP), SI
+	MOVQ  ldc+136(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  m+0(FP), R8
+	CMPQ  R8, $0x00000008
+	JL    rest255
+
+loop254:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   AX, R9
+	MOVQ   R9, R10
+	LEAQ   (R10)(CX*2), R10
+	LEAQ   (R10)(CX*1), R10
+	MOVQ   R10, R11
+	LEAQ   (R11)(CX*2), R11
+	LEAQ   (R11)(CX*1), R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   k+16(FP), R13
+
+step256:
+	VMOVUPD.Z    (R12), K1, Z8
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD (R9)(CX*1), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD (R9)(CX*2), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD (R10), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD (R10)(CX*1), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD (R10)(CX*2), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD (R11), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD (R11)(CX*1), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         DX, R9
+	ADDQ         DX, R10
+	ADDQ         DX, R11
+	ADDQ         BX, R12
+	DECQ         R13
+	JNZ          step256
+	LEAQ         (AX)(CX*8), AX
+	MOVQ         $0x3ff0000000000000, R9
+	CMPQ         R9, alpha+24(FP)
+	JE           skip257
+	VBROADCASTSD alpha+24(FP), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+
+skip257:
+	MOVQ         $0x0000000000000000, R9
+	CMPQ         R9, beta+104(FP)
+	JE           skip258
+	VBROADCASTSD beta+104(FP), Z8
+	MOVQ         SI, R9
+	VMOVUPD.Z    (R9), K1, Z9
+	VFMADD231PD  Z9, Z8, Z0
+	ADDQ         DI, R9
+	VMOVUPD.Z    (R9), K1, Z9
+	VFMADD231PD  Z9, Z8, Z1
+	ADDQ         DI, R9
+	VMOVUPD.Z    (R9), K1, Z9
+	VFMADD231PD  Z9, Z8, Z2
+	ADDQ         DI, R9
+	VMOVUPD.Z    (R9), K1, Z9
+	VFMADD231PD  Z9, Z8, Z3
+	ADDQ         DI, R9
+	VMOVUPD.Z    (R9), K1, Z9
+	VFMADD231PD  Z9, Z8, Z4
+	ADDQ         DI, R9
+	VMOVUPD.Z    (R9), K1, Z9
+	VFMADD231PD  Z9, Z8, Z5
+	ADDQ         DI, R9
+	VMOVUPD.Z    (R9), K1, Z9
+	VFMADD231PD  Z9, Z8, Z6
+	ADDQ         DI, R9
+	VMOVUPD.Z    (R9), K1, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         DI, R9
+
+skip258:
+	VMOVUPD Z0, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z1, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z3, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z5, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z6, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z7, K1, (SI)
+	ADDQ    DI, SI
+	SUBQ    $0x00000008, R8
+	CMPQ    R8, $0x00000008
+	JGE     loop254
+
+rest255:
+	TESTQ  R8, R8
+	JZ     covered259
+	CMPQ   R8, $0x01
+	JNE    taller260
+	VXORPD Z0, Z0, Z0
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step261:
+	VMOVUPD.Z    (R9), K1, Z1
+	VBROADCASTSD (R8), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step261
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip262
+	VBROADCASTSD alpha+24(FP), Z1
+	VMULPD       Z1, Z0, Z0
+
+skip262:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip263
+	VBROADCASTSD beta+104(FP), Z1
+	MOVQ         SI, AX
+	VMOVUPD.Z    (AX), K1, Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         DI, AX
+
+skip263:
+	VMOVUPD Z0, K1, (SI)
+	ADDQ    DI, SI
+	JMP     covered259
+
+taller260:
+	CMPQ   R8, $0x02
+	JNE    taller264
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step265:
+	VMOVUPD.Z    (R9), K1, Z2
+	VBROADCASTSD (R8), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD (R8)(CX*1), Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step265
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip266
+	VBROADCASTSD alpha+24(FP), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+
+skip266:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip267
+	VBROADCASTSD beta+104(FP), Z2
+	MOVQ         SI, AX
+	VMOVUPD.Z    (AX), K1, Z3
+	VFMADD231PD  Z3, Z2, Z0
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         DI, AX
+
+skip267:
+	VMOVUPD Z0, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z1, K1, (SI)
+	ADDQ    DI, SI
+	JMP     covered259
+
+taller264:
+	CMPQ   R8, $0x03
+	JNE    taller268
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step269:
+	VMOVUPD.Z    (R9), K1, Z3
+	VBROADCASTSD (R8), Z4
+	VFMADD231PD  Z4, Z3, Z0
+	VBROADCASTSD (R8)(CX*1), Z4
+	VFMADD231PD  Z4, Z3, Z1
+	VBROADCASTSD (R8)(CX*2), Z4
+	VFMADD231PD  Z4, Z3, Z2
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step269
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip270
+	VBROADCASTSD alpha+24(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z2, Z2
+
+skip270:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip271
+	VBROADCASTSD beta+104(FP), Z3
+	MOVQ         SI, AX
+	VMOVUPD.Z    (AX), K1, Z4
+	VFMADD231PD  Z4, Z3, Z0
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z4
+	VFMADD231PD  Z4, Z3, Z1
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z4
+	VFMADD231PD  Z4, Z3, Z2
+	ADDQ         DI, AX
+
+skip271:
+	VMOVUPD Z0, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z1, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, K1, (SI)
+	ADDQ    DI, SI
+	JMP     covered259
+
+taller268:
+	CMPQ   R8, $0x04
+	JNE    taller272
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
 	MOVQ   AX, R8
 	MOVQ   R8, R9
 	LEAQ   (R9)(CX*2), R9
@@ -5247,139 +5782,336 @@ taller251:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step256:
-	VMOVUPD      (R10), Z20
-	VMOVUPD      64(R10), Z21
-	VMOVUPD      128(R10), Z22
-	VMOVUPD.Z    192(R10), K1, Z23
-	VBROADCASTSD (R8), Z24
-	VFMADD231PD  Z24, Z20, Z0
-	VFMADD231PD  Z24, Z21, Z1
-	VFMADD231PD  Z24, Z22, Z2
-	VFMADD231PD  Z24, Z23, Z3
-	VBROADCASTSD (R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z20, Z4
-	VFMADD231PD  Z24, Z21, Z5
-	VFMADD231PD  Z24, Z22, Z6
-	VFMADD231PD  Z24, Z23, Z7
-	VBROADCASTSD (R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z20, Z8
-	VFMADD231PD  Z24, Z21, Z9
-	VFMADD231PD  Z24, Z22, Z10
-	VFMADD231PD  Z24, Z23, Z11
-	VBROADCASTSD (R9), Z24
-	VFMADD231PD  Z24, Z20, Z12
-	VFMADD231PD  Z24, Z21, Z13
-	VFMADD231PD  Z24, Z22, Z14
-	VFMADD231PD  Z24, Z23, Z15
-	VBROADCASTSD (R9)(CX*1), Z24
-	VFMADD231PD  Z24, Z20, Z16
-	VFMADD231PD  Z24, Z21, Z17
-	VFMADD231PD  Z24, Z22, Z18
-	VFMADD231PD  Z24, Z23, Z19
+step273:
+	VMOVUPD.Z    (R10), K1, Z4
+	VBROADCASTSD (R8), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VBROADCASTSD (R8)(CX*1), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VBROADCASTSD (R8)(CX*2), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VBROADCASTSD (R9), Z5
+	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DX, R8
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step256
+	JNZ          step273
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip274
+	VBROADCASTSD alpha+24(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+
+skip274:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip275
+	VBROADCASTSD beta+104(FP), Z4
+	MOVQ         SI, AX
+	VMOVUPD.Z    (AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z0
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z1
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z2
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         DI, AX
+
+skip275:
+	VMOVUPD Z0, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z1, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z3, K1, (SI)
+	ADDQ    DI, SI
+	JMP     covered259
+
+taller272:
+	CMPQ   R8, $0x05
+	JNE    taller276
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step277:
+	VMOVUPD.Z    (R10), K1, Z5
+	VBROADCASTSD (R8), Z6
+	VFMADD231PD  Z6, Z5, Z0
+	VBROADCASTSD (R8)(CX*1), Z6
+	VFMADD231PD  Z6, Z5, Z1
+	VBROADCASTSD (R8)(CX*2), Z6
+	VFMADD231PD  Z6, Z5, Z2
+	VBROADCASTSD (R9), Z6
+	VFMADD231PD  Z6, Z5, Z3
+	VBROADCASTSD (R9)(CX*1), Z6
+	VFMADD231PD  Z6, Z5, Z4
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step277
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip257
-	VBROADCASTSD alpha+24(FP), Z20
-	VMULPD       Z20, Z0, Z0
-	VMULPD       Z20, Z1, Z1
-	VMULPD       Z20, Z2, Z2
-	VMULPD       Z20, Z3, Z3
-	VMULPD       Z20, Z4, Z4
-	VMULPD       Z20, Z5, Z5
-	VMULPD       Z20, Z6, Z6
-	VMULPD       Z20, Z7, Z7
-	VMULPD       Z20, Z8, Z8
-	VMULPD       Z20, Z9, Z9
-	VMULPD       Z20, Z10, Z10
-	VMULPD       Z20, Z11, Z11
-	VMULPD       Z20, Z12, Z12
-	VMULPD       Z20, Z13, Z13
-	VMULPD       Z20, Z14, Z14
-	VMULPD       Z20, Z15, Z15
-	VMULPD       Z20, Z16, Z16
-	VMULPD       Z20, Z17, Z17
-	VMULPD       Z20, Z18, Z18
-	VMULPD       Z20, Z19, Z19
+	JE           skip278
+	VBROADCASTSD alpha+24(FP), Z5
+	VMULPD       Z5, Z0, Z0
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z5, Z2, Z2
+	VMULPD       Z5, Z3, Z3
+	VMULPD       Z5, Z4, Z4
 
-skip257:
+skip278:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip258
-	VBROADCASTSD beta+104(FP), Z20
+	JE           skip279
+	VBROADCASTSD beta+104(FP), Z5
 	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z20, Z0
-	VFMADD231PD  64(AX), Z20, Z1
-	VFMADD231PD  128(AX), Z20, Z2
-	VMOVUPD.Z    192(AX), K1, Z21
-	VFMADD231PD  Z21, Z20, Z3
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z6, Z5, Z0
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z20, Z4
-	VFMADD231PD  64(AX), Z20, Z5
-	VFMADD231PD  128(AX), Z20, Z6
-	VMOVUPD.Z    192(AX), K1, Z21
-	VFMADD231PD  Z21, Z20, Z7
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z6, Z5, Z1
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z20, Z8
-	VFMADD231PD  64(AX), Z20, Z9
-	VFMADD231PD  128(AX), Z20, Z10
-	VMOVUPD.Z    192(AX), K1, Z21
-	VFMADD231PD  Z21, Z20, Z11
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z6, Z5, Z2
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z20, Z12
-	VFMADD231PD  64(AX), Z20, Z13
-	VFMADD231PD  128(AX), Z20, Z14
-	VMOVUPD.Z    192(AX), K1, Z21
-	VFMADD231PD  Z21, Z20, Z15
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z6, Z5, Z3
 	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z20, Z16
-	VFMADD231PD  64(AX), Z20, Z17
-	VFMADD231PD  128(AX), Z20, Z18
-	VMOVUPD.Z    192(AX), K1, Z21
-	VFMADD231PD  Z21, Z20, Z19
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         DI, AX
 
-skip258:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
+skip279:
+	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
+	VMOVUPD Z1, K1, (SI)
 	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, 64(SI)
-	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, K1, 192(SI)
+	VMOVUPD Z2, K1, (SI)
 	ADDQ    DI, SI
-	VMOVUPD Z12, (SI)
-	VMOVUPD Z13, 64(SI)
-	VMOVUPD Z14, 128(SI)
-	VMOVUPD Z15, K1, 192(SI)
+	VMOVUPD Z3, K1, (SI)
 	ADDQ    DI, SI
-	VMOVUPD Z16, (SI)
-	VMOVUPD Z17, 64(SI)
-	VMOVUPD Z18, 128(SI)
-	VMOVUPD Z19, K1, 192(SI)
+	VMOVUPD Z4, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered238
+	JMP     covered259
 
-taller255:
-covered238:
-	JMP end126
+taller276:
+	CMPQ   R8, $0x06
+	JNE    taller280
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
 
-wider232:
-end126:
+step281:
+	VMOVUPD.Z    (R10), K1, Z6
+	VBROADCASTSD (R8), Z7
+	VFMADD231PD  Z7, Z6, Z0
+	VBROADCASTSD (R8)(CX*1), Z7
+	VFMADD231PD  Z7, Z6, Z1
+	VBROADCASTSD (R8)(CX*2), Z7
+	VFMADD231PD  Z7, Z6, Z2
+	VBROADCASTSD (R9), Z7
+	VFMADD231PD  Z7, Z6, Z3
+	VBROADCASTSD (R9)(CX*1), Z7
+	VFMADD231PD  Z7, Z6, Z4
+	VBROADCASTSD (R9)(CX*2), Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step281
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip282
+	VBROADCASTSD alpha+24(FP), Z6
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z5, Z5
+
+skip282:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip283
+	VBROADCASTSD beta+104(FP), Z6
+	MOVQ         SI, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z0
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z1
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z2
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z3
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z4
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         DI, AX
+
+skip283:
+	VMOVUPD Z0, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z1, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z3, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z5, K1, (SI)
+	ADDQ    DI, SI
+	JMP     covered259
+
+taller280:
+	CMPQ   R8, $0x07
+	JNE    taller284
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   R9, R10
+	LEAQ   (R10)(CX*2), R10
+	LEAQ   (R10)(CX*1), R10
+	MOVQ   b_base+72(FP), R11
+	MOVQ   k+16(FP), R12
+
+step285:
+	VMOVUPD.Z    (R11), K1, Z7
+	VBROADCASTSD (R8), Z8
+	VFMADD231PD  Z8, Z7, Z0
+	VBROADCASTSD (R8)(CX*1), Z8
+	VFMADD231PD  Z8, Z7, Z1
+	VBROADCASTSD (R8)(CX*2), Z8
+	VFMADD231PD  Z8, Z7, Z2
+	VBROADCASTSD (R9), Z8
+	VFMADD231PD  Z8, Z7, Z3
+	VBROADCASTSD (R9)(CX*1), Z8
+	VFMADD231PD  Z8, Z7, Z4
+	VBROADCASTSD (R9)(CX*2), Z8
+	VFMADD231PD  Z8, Z7, Z5
+	VBROADCASTSD (R10), Z8
+	VFMADD231PD  Z8, Z7, Z6
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          step285
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip286
+	VBROADCASTSD alpha+24(FP), Z7
+	VMULPD       Z7, Z0, Z0
+	VMULPD       Z7, Z1, Z1
+	VMULPD       Z7, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMULPD       Z7, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VMULPD       Z7, Z6, Z6
+
+skip286:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip287
+	VBROADCASTSD beta+104(FP), Z7
+	MOVQ         SI, AX
+	VMOVUPD.Z    (AX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z0
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z1
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z2
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z3
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z4
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z5
+	ADDQ         DI, AX
+	VMOVUPD.Z    (AX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z6
+	ADDQ         DI, AX
+
+skip287:
+	VMOVUPD Z0, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z1, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z2, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z3, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z5, K1, (SI)
+	ADDQ    DI, SI
+	VMOVUPD Z6, K1, (SI)
+	ADDQ    DI, SI
+	JMP     covered259
+
+taller284:
+covered259:
+	JMP end128
+
+narrower253:
+end128:
 	VZEROUPPER
 	RET
 
@@ -5408,9 +6140,9 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-136
 	CMOVQLE DI, R9
 	MOVQ    m+0(FP), BX
 	CMPQ    BX, $0x00000002
-	JL      rest260
+	JL      rest289
 
-loop259:
+loop288:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -5423,9 +6155,9 @@ loop259:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000004
-	JL     rest262
+	JL     rest291
 
-loop261:
+loop290:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (R10)(R8*1), Y9
 	VMOVUPD     (R10)(DI*1), Y10
@@ -5444,11 +6176,11 @@ loop261:
 	ADDQ        $0x20, R10
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         loop261
+	JGE         loop290
 
-rest262:
+rest291:
 	TESTQ       R11, R11
-	JZ          whole263
+	JZ          whole292
 	LEAQ        window<>+32(SB), R12
 	IMUL3Q      $-8, R11, R11
 	VMOVUPD     (R12)(R11*1), Y8
@@ -5467,7 +6199,7 @@ rest262:
 	VFMADD231PD Y8, Y11, Y6
 	VFMADD231PD Y8, Y12, Y7
 
-whole263:
+whole292:
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Y1, Y0, Y8
 	VUNPCKHPD    Y1, Y0, Y0
@@ -5498,7 +6230,7 @@ whole263:
 	VMULPD       Y2, Y3, Y3
 	MOVQ         $0x0000000000000000, R10
 	CMPQ         R10, beta+96(FP)
-	JE           skip264
+	JE           skip293
 	VBROADCASTSD beta+96(FP), Y2
 	MOVQ         DX, R10
 	VMASKMOVPD   (R10), Y0, Y4
@@ -5508,20 +6240,20 @@ whole263:
 	VFMADD231PD  Y4, Y2, Y3
 	ADDQ         SI, R10
 
-skip264:
+skip293:
 	VMASKMOVPD Y1, Y0, (DX)
 	ADDQ       SI, DX
 	VMASKMOVPD Y3, Y0, (DX)
 	ADDQ       SI, DX
 	SUBQ       $0x00000002, BX
 	CMPQ       BX, $0x00000002
-	JGE        loop259
+	JGE        loop288
 
-rest260:
+rest289:
 	TESTQ  BX, BX
-	JZ     covered265
+	JZ     covered294
 	CMPQ   BX, $0x01
-	JNE    taller266
+	JNE    taller295
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -5530,9 +6262,9 @@ rest260:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000004
-	JL     rest268
+	JL     rest297
 
-loop267:
+loop296:
 	VMOVUPD     (SI), Y4
 	VMOVUPD     (SI)(R8*1), Y5
 	VMOVUPD     (SI)(DI*1), Y6
@@ -5546,11 +6278,11 @@ loop267:
 	ADDQ        $0x20, SI
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         loop267
+	JGE         loop296
 
-rest268:
+rest297:
 	TESTQ       R10, R10
-	JZ          whole269
+	JZ          whole298
 	LEAQ        window<>+32(SB), R11
 	IMUL3Q      $-8, R10, R10
 	VMOVUPD     (R11)(R10*1), Y4
@@ -5564,7 +6296,7 @@ rest268:
 	VFMADD231PD Y4, Y7, Y2
 	VFMADD231PD Y4, Y8, Y3
 
-whole269:
+whole298:
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
@@ -5585,20 +6317,20 @@ whole269:
 	VMULPD       Y2, Y1, Y1
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip270
+	JE           skip299
 	VBROADCASTSD beta+96(FP), Y2
 	MOVQ         DX, CX
 	VMASKMOVPD   (CX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         AX, CX
 
-skip270:
+skip299:
 	VMASKMOVPD Y1, Y0, (DX)
 	ADDQ       AX, DX
-	JMP        covered265
+	JMP        covered294
 
-taller266:
-covered265:
+taller295:
+covered294:
 	VZEROUPPER
 	RET
 
@@ -5627,9 +6359,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-136
 	CMOVQLE DI, R9
 	MOVQ    m+0(FP), BX
 	CMPQ    BX, $0x00000006
-	JL      rest272
+	JL      rest301
 
-loop271:
+loop300:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5661,9 +6393,9 @@ loop271:
 	MOVQ   b_base+64(FP), R11
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $0x00000008
-	JL     rest274
+	JL     rest303
 
-loop273:
+loop302:
 	VMOVUPD     (R11), Z24
 	VMOVUPD     (R11)(R8*1), Z25
 	VMOVUPD     (R11)(DI*1), Z26
@@ -5703,11 +6435,11 @@ loop273:
 	ADDQ        $0x40, R11
 	SUBQ        $0x00000008, R12
 	CMPQ        R12, $0x00000008
-	JGE         loop273
+	JGE         loop302
 
-rest274:
+rest303:
 	TESTQ       R12, R12
-	JZ          whole275
+	JZ          whole304
 	MOVQ        $-1, R13
 	BZHIQ       R12, R13, R13
 	KMOVW       R13, K1
@@ -5746,7 +6478,7 @@ rest274:
 	VFMADD231PD Z28, Z26, Z22
 	VFMADD231PD Z28, Z27, Z23
 
-whole275:
+whole304:
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Z1, Z0, Z24
@@ -5836,7 +6568,7 @@ whole275:
 	VMULPD       Z6, Z5, Z5
 	MOVQ         $0x0000000000000000, R10
 	CMPQ         R10, beta+96(FP)
-	JE           skip276
+	JE           skip305
 	VBROADCASTSD beta+96(FP), Z6
 	MOVQ         DX, R10
 	VMOVUPD.Z    (R10), K1, Z7
@@ -5858,7 +6590,7 @@ whole275:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         SI, R10
 
-skip276:
+skip305:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    SI, DX
 	VMOVUPD Z1, K1, (DX)
@@ -5873,13 +6605,13 @@ skip276:
 	ADDQ    SI, DX
 	SUBQ    $0x00000006, BX
 	CMPQ    BX, $0x00000006
-	JGE     loop271
+	JGE     loop300
 
-rest272:
+rest301:
 	TESTQ  BX, BX
-	JZ     covered277
+	JZ     covered306
 	CMPQ   BX, $0x01
-	JNE    taller278
+	JNE    taller307
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5888,9 +6620,9 @@ rest272:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest280
+	JL     rest309
 
-loop279:
+loop308:
 	VMOVUPD     (SI), Z4
 	VMOVUPD     (SI)(R8*1), Z5
 	VMOVUPD     (SI)(DI*1), Z6
@@ -5904,11 +6636,11 @@ loop279:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop279
+	JGE         loop308
 
-rest280:
+rest309:
 	TESTQ       R10, R10
-	JZ          whole281
+	JZ          whole310
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -5922,7 +6654,7 @@ rest280:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z3
 
-whole281:
+whole310:
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z4
 	VUNPCKHPD    Z1, Z0, Z0
@@ -5946,21 +6678,21 @@ whole281:
 	VMULPD       Z1, Z0, Z0
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip282
+	JE           skip311
 	VBROADCASTSD beta+96(FP), Z1
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         AX, CX
 
-skip282:
+skip311:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered277
+	JMP     covered306
 
-taller278:
+taller307:
 	CMPQ   BX, $0x02
-	JNE    taller283
+	JNE    taller312
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5973,9 +6705,9 @@ taller278:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest285
+	JL     rest314
 
-loop284:
+loop313:
 	VMOVUPD     (SI), Z8
 	VMOVUPD     (SI)(R8*1), Z9
 	VMOVUPD     (SI)(DI*1), Z10
@@ -5994,11 +6726,11 @@ loop284:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop284
+	JGE         loop313
 
-rest285:
+rest314:
 	TESTQ       R10, R10
-	JZ          whole286
+	JZ          whole315
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -6017,7 +6749,7 @@ rest285:
 	VFMADD231PD Z12, Z10, Z6
 	VFMADD231PD Z12, Z11, Z7
 
-whole286:
+whole315:
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Z1, Z0, Z8
 	VUNPCKHPD    Z1, Z0, Z0
@@ -6054,7 +6786,7 @@ whole286:
 	VMULPD       Z2, Z1, Z1
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip287
+	JE           skip316
 	VBROADCASTSD beta+96(FP), Z2
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z3
@@ -6064,16 +6796,16 @@ whole286:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         AX, CX
 
-skip287:
+skip316:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered277
+	JMP     covered306
 
-taller283:
+taller312:
 	CMPQ   BX, $0x03
-	JNE    taller288
+	JNE    taller317
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6090,9 +6822,9 @@ taller283:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest290
+	JL     rest319
 
-loop289:
+loop318:
 	VMOVUPD     (SI), Z12
 	VMOVUPD     (SI)(R8*1), Z13
 	VMOVUPD     (SI)(DI*1), Z14
@@ -6116,11 +6848,11 @@ loop289:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop289
+	JGE         loop318
 
-rest290:
+rest319:
 	TESTQ       R10, R10
-	JZ          whole291
+	JZ          whole320
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -6144,7 +6876,7 @@ rest290:
 	VFMADD231PD Z16, Z14, Z10
 	VFMADD231PD Z16, Z15, Z11
 
-whole291:
+whole320:
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z12
@@ -6195,7 +6927,7 @@ whole291:
 	VMULPD       Z3, Z2, Z2
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip292
+	JE           skip321
 	VBROADCASTSD beta+96(FP), Z3
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z4
@@ -6208,18 +6940,18 @@ whole291:
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         AX, CX
 
-skip292:
+skip321:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z2, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered277
+	JMP     covered306
 
-taller288:
+taller317:
 	CMPQ   BX, $0x04
-	JNE    taller293
+	JNE    taller322
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6243,9 +6975,9 @@ taller288:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000008
-	JL     rest295
+	JL     rest324
 
-loop294:
+loop323:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R8*1), Z17
 	VMOVUPD     (R10)(DI*1), Z18
@@ -6275,11 +7007,11 @@ loop294:
 	ADDQ        $0x40, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         loop294
+	JGE         loop323
 
-rest295:
+rest324:
 	TESTQ       R11, R11
-	JZ          whole296
+	JZ          whole325
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -6308,7 +7040,7 @@ rest295:
 	VFMADD231PD Z20, Z18, Z14
 	VFMADD231PD Z20, Z19, Z15
 
-whole296:
+whole325:
 	LEAQ         (AX)(CX*4), AX
 	VUNPCKLPD    Z1, Z0, Z16
 	VUNPCKHPD    Z1, Z0, Z0
@@ -6371,7 +7103,7 @@ whole296:
 	VMULPD       Z4, Z3, Z3
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip297
+	JE           skip326
 	VBROADCASTSD beta+96(FP), Z4
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z5
@@ -6387,7 +7119,7 @@ whole296:
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         AX, CX
 
-skip297:
+skip326:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
@@ -6396,11 +7128,11 @@ skip297:
 	ADDQ    AX, DX
 	VMOVUPD Z3, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered277
+	JMP     covered306
 
-taller293:
+taller322:
 	CMPQ   BX, $0x05
-	JNE    taller298
+	JNE    taller327
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6428,9 +7160,9 @@ taller293:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000008
-	JL     rest300
+	JL     rest329
 
-loop299:
+loop328:
 	VMOVUPD     (R10), Z20
 	VMOVUPD     (R10)(R8*1), Z21
 	VMOVUPD     (R10)(DI*1), Z22
@@ -6465,11 +7197,11 @@ loop299:
 	ADDQ        $0x40, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         loop299
+	JGE         loop328
 
-rest300:
+rest329:
 	TESTQ       R11, R11
-	JZ          whole301
+	JZ          whole330
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -6503,7 +7235,7 @@ rest300:
 	VFMADD231PD Z24, Z22, Z18
 	VFMADD231PD Z24, Z23, Z19
 
-whole301:
+whole330:
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z20
@@ -6580,7 +7312,7 @@ whole301:
 	VMULPD       Z5, Z4, Z4
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip302
+	JE           skip331
 	VBROADCASTSD beta+96(FP), Z5
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z6
@@ -6599,7 +7331,7 @@ whole301:
 	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         AX, CX
 
-skip302:
+skip331:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
@@ -6610,10 +7342,10 @@ skip302:
 	ADDQ    AX, DX
 	VMOVUPD Z4, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered277
+	JMP     covered306
 
-taller298:
-covered277:
+taller327:
+covered306:
 	VZEROUPPER
 	RET
 
@@ -6628,16 +7360,16 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	MOVQ rows+0(FP), SI
 	CMPQ SI, $0x00000004
-	JL   rest304
+	JL   rest333
 
-loop303:
+loop332:
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ cols+8(FP), R9
 	CMPQ R9, $0x00000004
-	JL   rest306
+	JL   rest335
 
-loop305:
+loop334:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
@@ -6674,11 +7406,11 @@ loop305:
 	ADDQ       $0x20, DI
 	SUBQ       $0x00000004, R9
 	CMPQ       R9, $0x00000004
-	JGE        loop305
+	JGE        loop334
 
-rest306:
+rest335:
 	TESTQ      R9, R9
-	JZ         even309
+	JZ         even338
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R11
 	VMOVUPD    (R10)(R11*1), Y0
@@ -6710,31 +7442,31 @@ rest306:
 	VMOVUPD    Y4, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short311
+	JE         short340
 	VMOVUPD    Y2, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short311
+	JE         short340
 	VMOVUPD    Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short311
+	JE         short340
 	VMOVUPD    Y1, (R8)
 	ADDQ       BX, R8
 
-short311:
+short340:
 	ADDQ $0x20, DI
 
-even309:
+even338:
 	LEAQ (AX)(CX*4), AX
 	ADDQ $0x20, DX
 	SUBQ $0x00000004, SI
 	CMPQ SI, $0x00000004
-	JGE  loop303
+	JGE  loop332
 
-rest304:
+rest333:
 	TESTQ   SI, SI
-	JZ      even312
+	JZ      even341
 	LEAQ    window<>+32(SB), DI
 	IMUL3Q  $-8, SI, R8
 	VMOVUPD (DI)(R8*1), Y0
@@ -6742,9 +7474,9 @@ rest304:
 	MOVQ    DX, R8
 	MOVQ    cols+8(FP), R9
 	CMPQ    R9, $0x00000004
-	JL      rest314
+	JL      rest343
 
-loop313:
+loop342:
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
@@ -6754,22 +7486,22 @@ loop313:
 	VMOVAPD Y1, Y1
 	ADDQ    CX, R10
 	CMPQ    SI, $0x01
-	JE      short315
+	JE      short344
 	VMOVUPD (R10), Y2
 	VMOVAPD Y2, Y2
 	ADDQ    CX, R10
 	CMPQ    SI, $0x02
-	JE      short315
+	JE      short344
 	VMOVUPD (R10), Y3
 	VMOVAPD Y3, Y3
 	ADDQ    CX, R10
 	CMPQ    SI, $0x03
-	JE      short315
+	JE      short344
 	VMOVUPD (R10), Y4
 	VMOVAPD Y4, Y4
 	ADDQ    CX, R10
 
-short315:
+short344:
 	VUNPCKLPD  Y2, Y1, Y5
 	VUNPCKHPD  Y2, Y1, Y1
 	VUNPCKLPD  Y4, Y3, Y2
@@ -6789,11 +7521,11 @@ short315:
 	ADDQ       $0x20, DI
 	SUBQ       $0x00000004, R9
 	CMPQ       R9, $0x00000004
-	JGE        loop313
+	JGE        loop342
 
-rest314:
+rest343:
 	TESTQ      R9, R9
-	JZ         even317
+	JZ         even346
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R11
 	VMOVUPD    (R10)(R11*1), Y1
@@ -6806,22 +7538,22 @@ rest314:
 	VMOVAPD    Y2, Y2
 	ADDQ       CX, R10
 	CMPQ       SI, $0x01
-	JE         short318
+	JE         short347
 	VMASKMOVPD (R10), Y1, Y3
 	VMOVAPD    Y3, Y3
 	ADDQ       CX, R10
 	CMPQ       SI, $0x02
-	JE         short318
+	JE         short347
 	VMASKMOVPD (R10), Y1, Y4
 	VMOVAPD    Y4, Y4
 	ADDQ       CX, R10
 	CMPQ       SI, $0x03
-	JE         short318
+	JE         short347
 	VMASKMOVPD (R10), Y1, Y1
 	VMOVAPD    Y1, Y5
 	ADDQ       CX, R10
 
-short318:
+short347:
 	VUNPCKLPD  Y3, Y2, Y1
 	VUNPCKHPD  Y3, Y2, Y2
 	VUNPCKLPD  Y5, Y4, Y3
@@ -6833,26 +7565,26 @@ short318:
 	VMASKMOVPD Y5, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short319
+	JE         short348
 	VMASKMOVPD Y3, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short319
+	JE         short348
 	VMASKMOVPD Y1, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short319
+	JE         short348
 	VMASKMOVPD Y2, Y0, (R8)
 	ADDQ       BX, R8
 
-short319:
+short348:
 	ADDQ $0x20, DI
 
-even317:
+even346:
 	LEAQ (AX)(CX*4), AX
 	ADDQ $0x20, DX
 
-even312:
+even341:
 	VZEROUPPER
 	RET
 
@@ -6867,16 +7599,16 @@ TEXT ·transposeAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	MOVQ rows+0(FP), SI
 	CMPQ SI, $0x00000008
-	JL   rest321
+	JL   rest350
 
-loop320:
+loop349:
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ cols+8(FP), R9
 	CMPQ R9, $0x00000008
-	JL   rest323
+	JL   rest352
 
-loop322:
+loop351:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -6953,11 +7685,11 @@ loop322:
 	ADDQ       $0x40, DI
 	SUBQ       $0x00000008, R9
 	CMPQ       R9, $0x00000008
-	JGE        loop322
+	JGE        loop351
 
-rest323:
+rest352:
 	TESTQ      R9, R9
-	JZ         even326
+	JZ         even355
 	MOVQ       $-1, R10
 	BZHIQ      R9, R10, R10
 	KMOVW      R10, K1
@@ -7021,47 +7753,47 @@ rest323:
 	VMOVUPD    Z6, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short328
+	JE         short357
 	VMOVUPD    Z7, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short328
+	JE         short357
 	VMOVUPD    Z8, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short328
+	JE         short357
 	VMOVUPD    Z3, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x04
-	JE         short328
+	JE         short357
 	VMOVUPD    Z2, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x05
-	JE         short328
+	JE         short357
 	VMOVUPD    Z5, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x06
-	JE         short328
+	JE         short357
 	VMOVUPD    Z1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x07
-	JE         short328
+	JE         short357
 	VMOVUPD    Z0, (R8)
 	ADDQ       BX, R8
 
-short328:
+short357:
 	ADDQ $0x40, DI
 
-even326:
+even355:
 	LEAQ (AX)(CX*8), AX
 	ADDQ $0x40, DX
 	SUBQ $0x00000008, SI
 	CMPQ SI, $0x00000008
-	JGE  loop320
+	JGE  loop349
 
-rest321:
+rest350:
 	TESTQ SI, SI
-	JZ    even329
+	JZ    even358
 	MOVQ  $-1, DI
 	BZHIQ SI, DI, DI
 	KMOVW DI, K1
@@ -7069,9 +7801,9 @@ rest321:
 	MOVQ  DX, R8
 	MOVQ  cols+8(FP), R9
 	CMPQ  R9, $0x00000008
-	JL    rest331
+	JL    rest360
 
-loop330:
+loop359:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7085,42 +7817,42 @@ loop330:
 	VMOVAPD Z0, Z0
 	ADDQ    CX, R10
 	CMPQ    SI, $0x01
-	JE      short332
+	JE      short361
 	VMOVUPD (R10), Z1
 	VMOVAPD Z1, Z1
 	ADDQ    CX, R10
 	CMPQ    SI, $0x02
-	JE      short332
+	JE      short361
 	VMOVUPD (R10), Z2
 	VMOVAPD Z2, Z2
 	ADDQ    CX, R10
 	CMPQ    SI, $0x03
-	JE      short332
+	JE      short361
 	VMOVUPD (R10), Z3
 	VMOVAPD Z3, Z3
 	ADDQ    CX, R10
 	CMPQ    SI, $0x04
-	JE      short332
+	JE      short361
 	VMOVUPD (R10), Z4
 	VMOVAPD Z4, Z4
 	ADDQ    CX, R10
 	CMPQ    SI, $0x05
-	JE      short332
+	JE      short361
 	VMOVUPD (R10), Z5
 	VMOVAPD Z5, Z5
 	ADDQ    CX, R10
 	CMPQ    SI, $0x06
-	JE      short332
+	JE      short361
 	VMOVUPD (R10), Z6
 	VMOVAPD Z6, Z6
 	ADDQ    CX, R10
 	CMPQ    SI, $0x07
-	JE      short332
+	JE      short361
 	VMOVUPD (R10), Z7
 	VMOVAPD Z7, Z7
 	ADDQ    CX, R10
 
-short332:
+short361:
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKHPD  Z1, Z0, Z0
 	VUNPCKLPD  Z3, Z2, Z1
@@ -7164,11 +7896,11 @@ short332:
 	ADDQ       $0x40, DI
 	SUBQ       $0x00000008, R9
 	CMPQ       R9, $0x00000008
-	JGE        loop330
+	JGE        loop359
 
-rest331:
+rest360:
 	TESTQ     R9, R9
-	JZ        even334
+	JZ        even363
 	MOVQ      $-1, R10
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K2
@@ -7185,42 +7917,42 @@ rest331:
 	VMOVAPD   Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      SI, $0x01
-	JE        short335
+	JE        short364
 	VMOVUPD.Z (R10), K2, Z1
 	VMOVAPD   Z1, Z1
 	ADDQ      CX, R10
 	CMPQ      SI, $0x02
-	JE        short335
+	JE        short364
 	VMOVUPD.Z (R10), K2, Z2
 	VMOVAPD   Z2, Z2
 	ADDQ      CX, R10
 	CMPQ      SI, $0x03
-	JE        short335
+	JE        short364
 	VMOVUPD.Z (R10), K2, Z3
 	VMOVAPD   Z3, Z3
 	ADDQ      CX, R10
 	CMPQ      SI, $0x04
-	JE        short335
+	JE        short364
 	VMOVUPD.Z (R10), K2, Z4
 	VMOVAPD   Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      SI, $0x05
-	JE        short335
+	JE        short364
 	VMOVUPD.Z (R10), K2, Z5
 	VMOVAPD   Z5, Z5
 	ADDQ      CX, R10
 	CMPQ      SI, $0x06
-	JE        short335
+	JE        short364
 	VMOVUPD.Z (R10), K2, Z6
 	VMOVAPD   Z6, Z6
 	ADDQ      CX, R10
 	CMPQ      SI, $0x07
-	JE        short335
+	JE        short364
 	VMOVUPD.Z (R10), K2, Z7
 	VMOVAPD   Z7, Z7
 	ADDQ      CX, R10
 
-short335:
+short364:
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKHPD  Z1, Z0, Z0
 	VUNPCKLPD  Z3, Z2, Z1
@@ -7248,42 +7980,42 @@ short335:
 	VMOVUPD    Z6, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short336
+	JE         short365
 	VMOVUPD    Z7, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short336
+	JE         short365
 	VMOVUPD    Z8, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short336
+	JE         short365
 	VMOVUPD    Z3, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x04
-	JE         short336
+	JE         short365
 	VMOVUPD    Z2, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x05
-	JE         short336
+	JE         short365
 	VMOVUPD    Z5, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x06
-	JE         short336
+	JE         short365
 	VMOVUPD    Z1, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x07
-	JE         short336
+	JE         short365
 	VMOVUPD    Z0, K1, (R8)
 	ADDQ       BX, R8
 
-short336:
+short365:
 	ADDQ $0x40, DI
 
-even334:
+even363:
 	LEAQ (AX)(CX*8), AX
 	ADDQ $0x40, DX
 
-even329:
+even358:
 	VZEROUPPER
 	RET
 
@@ -7299,15 +8031,15 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-80
 	MOVQ cols+8(FP), SI
 	MOVQ rows+0(FP), DI
 	CMPQ DI, $0x00000001
-	JL   rest338
+	JL   rest367
 
-loop337:
+loop366:
 	XORQ R8, R8
 	MOVQ SI, R9
 	CMPQ R9, $0x00000008
-	JL   rest340
+	JL   rest369
 
-loop339:
+loop368:
 	VMOVUPD (AX)(R8*8), Y0
 	VMOVUPD Y0, (DX)(R8*8)
 	VMOVUPD 32(AX)(R8*8), Y0
@@ -7315,37 +8047,37 @@ loop339:
 	ADDQ    $0x00000008, R8
 	SUBQ    $0x00000008, R9
 	CMPQ    R9, $0x00000008
-	JGE     loop339
+	JGE     loop368
 
-rest340:
+rest369:
 	CMPQ R9, $0x00000004
-	JL   rest342
+	JL   rest371
 
-loop341:
+loop370:
 	VMOVUPD (AX)(R8*8), Y0
 	VMOVUPD Y0, (DX)(R8*8)
 	ADDQ    $0x00000004, R8
 	SUBQ    $0x00000004, R9
 	CMPQ    R9, $0x00000004
-	JGE     loop341
+	JGE     loop370
 
-rest342:
+rest371:
 	TESTQ      R9, R9
-	JZ         done343
+	JZ         done372
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R9
 	VMOVUPD    (R10)(R9*1), Y0
 	VMASKMOVPD (AX)(R8*8), Y0, Y1
 	VMASKMOVPD Y1, Y0, (DX)(R8*8)
 
-done343:
+done372:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop337
+	JGE  loop366
 
-rest338:
+rest367:
 	VZEROUPPER
 	RET
 
@@ -7361,15 +8093,15 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-80
 	MOVQ cols+8(FP), SI
 	MOVQ rows+0(FP), DI
 	CMPQ DI, $0x00000001
-	JL   rest345
+	JL   rest374
 
-loop344:
+loop373:
 	XORQ R8, R8
 	MOVQ SI, R9
 	CMPQ R9, $0x00000020
-	JL   rest347
+	JL   rest376
 
-loop346:
+loop375:
 	VMOVUPD (AX)(R8*8), Z0
 	VMOVUPD Z0, (DX)(R8*8)
 	VMOVUPD 64(AX)(R8*8), Z0
@@ -7381,36 +8113,36 @@ loop346:
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000020, R9
 	CMPQ    R9, $0x00000020
-	JGE     loop346
+	JGE     loop375
 
-rest347:
+rest376:
 	CMPQ R9, $0x00000008
-	JL   rest349
+	JL   rest378
 
-loop348:
+loop377:
 	VMOVUPD (AX)(R8*8), Z0
 	VMOVUPD Z0, (DX)(R8*8)
 	ADDQ    $0x00000008, R8
 	SUBQ    $0x00000008, R9
 	CMPQ    R9, $0x00000008
-	JGE     loop348
+	JGE     loop377
 
-rest349:
+rest378:
 	TESTQ     R9, R9
-	JZ        done350
+	JZ        done379
 	MOVQ      $-1, R10
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (AX)(R8*8), K1, Z0
 	VMOVUPD   Z0, K1, (DX)(R8*8)
 
-done350:
+done379:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop344
+	JGE  loop373
 
-rest345:
+rest374:
 	VZEROUPPER
 	RET

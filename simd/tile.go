@@ -5,6 +5,13 @@ package simd
 // panelGo does c[i*ldc+j] = alpha*s + beta*c[i*ldc+j], where s sums
 // a[i*down+p*along]*b[p*ldb+j] over p < k.
 func panelGo(m, n, k int, alpha float64, a []float64, down, along int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+	for j := 0; j < n; j += 4 {
+		stripGo(m, min(4, n-j), k, alpha, a, down, along, b[j:], ldb, beta, c[j:], ldc)
+	}
+}
+
+// stripGo is panelGo for up to four columns.
+func stripGo(m, n, k int, alpha float64, a []float64, down, along int, b []float64, ldb int, beta float64, c []float64, ldc int) {
 	i := 0
 	for ; n == 4 && i+2 <= m; i += 2 {
 		var s0, s1, s2, s3, t0, t1, t2, t3 float64

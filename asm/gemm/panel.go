@@ -14,30 +14,45 @@ import (
 // The widest must match panelWidth in package simd.
 var heights = map[vec.Width][]int{vec.AVX2: {8, 6}, vec.AVX512: {8, 8, 8, 6}}
 
-// panel multiplies into a strip of c that is one tile wide. Each step of a tile
+// panel multiplies into c strip by strip, each one tile wide. A step of a tile
 // broadcasts a column of a against a row of b, so a may have any two strides.
+// The parameters n, b and c move on in place.
 func panel(w vec.Width) {
-	done := vec.Label("end")
-	for i, height := range heights[w] {
-		vectors := i + 1
+	start, done := vec.Label("strip"), vec.Label("end")
+	widest := len(heights[w])
+	build.Label(string(start))
+	for vectors := widest; vectors > 0; vectors-- {
 		// An opmask is free, but a masked move of AVX2 is not.
-		for _, masked := range map[vec.Width][]bool{vec.AVX2: {true, false}, vec.AVX512: {true}}[w] {
-			widest := vectors * w.Lanes
-			if masked && w == vec.AVX2 {
-				widest--
+		for _, masked := range []bool{false, true} {
+			if !masked && w == vec.AVX512 && vectors < widest {
+				continue
 			}
-			next, n := vec.Label("wider"), vec.Int("n")
-			build.CMPQ(n, operand.U8(widest))
-			build.JG(next)
-			s := strip{Width: w, vectors: vectors}
+			next, n := vec.Label("narrower"), vec.Int("n")
+			s, least := strip{Width: w, vectors: vectors}, vectors*w.Lanes
 			if masked {
-				build.SUBQ(operand.U8(i*w.Lanes), n)
+				least -= w.Lanes - 1
+			}
+			build.CMPQ(n, operand.U8(least))
+			build.JL(next)
+			if masked {
+				build.SUBQ(operand.U8(least-1), n)
 				s.last = w.First(n)
 			}
 			s.a, s.down, s.along = vec.Base("a"), vec.Stride("down"), vec.Stride("along")
 			s.ldb, s.c, s.ldc = vec.Stride("ldb"), vec.Base("c"), vec.Stride("ldc")
-			bands(vec.Int("m"), height, s.tile)
-			build.JMP(done)
+			bands(vec.Int("m"), heights[w][vectors-1], s.tile)
+			if !masked && vectors == widest {
+				build.SUBQ(operand.U8(least), vec.Address("n"))
+				build.JZ(done)
+				for _, slice := range []string{"b", "c"} {
+					p := vec.Base(slice)
+					build.ADDQ(operand.U32(8*least), p)
+					build.Store(p, build.Param(slice).Base())
+				}
+				build.JMP(start)
+			} else {
+				build.JMP(done)
+			}
 			build.Label(string(next))
 		}
 	}

@@ -1,8 +1,15 @@
 // Package linalg is dense linear algebra on the small row-major matrices that
-// one-dimensional factors make.
+// one-dimensional factors make. Importing it puts gonum on the vector kernels.
 package linalg
 
-import "gonum.org/v1/gonum/blas/blas64"
+import (
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"tsmpi/simd"
+	"tsmpi/simd/vecblas"
+)
+
+func init() { blas64.Use(vecblas.Implementation{}) }
 
 // Matrix is a row-major matrix without padding. Copies share Data.
 type Matrix struct {
@@ -59,11 +66,7 @@ func (m Matrix) Resized(rows, cols int) Matrix {
 // T returns the transpose as a new matrix.
 func (m Matrix) T() Matrix {
 	out := New(m.Cols, m.Rows)
-	for i := range m.Rows {
-		for j, v := range m.Row(i) {
-			out.Data[j*m.Rows+i] = v
-		}
-	}
+	simd.Transpose(m.Rows, m.Cols, m.Data, m.Cols, out.Data, m.Rows)
 	return out
 }
 

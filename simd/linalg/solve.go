@@ -1,46 +1,89 @@
 package linalg
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack"
 	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"tsmpi/simd"
+	"tsmpi/simd/vecblas"
 )
 
+var kernels vecblas.Implementation
+
 // Cholesky returns the lower triangular l with a = l*transpose(l), and whether
-// the symmetric a is positive definite. It leaves a unchanged.
+// the symmetric a is finite and positive definite. It reads the lower triangle
+// and leaves a unchanged.
 func (w *Work) Cholesky(a Matrix) (l Matrix, ok bool) {
 	n := a.Rows
-	l = New(n, n)
+	w.Flops += float64(n*n*n) / 3
+	s := newScratch()
+	defer s.release()
+	u := s.load(a, true)
+	ok = upperCholesky(n, u.Data, u.Cols)
 	for i := range n {
-		copy(l.Row(i), a.Row(i)[:i+1])
+		clear(u.Row(i)[:i])
 	}
-	_, ok = lapack64.Potrf(blas64.Symmetric{Uplo: blas.Lower, N: n, Stride: max(1, n), Data: l.Data})
+	l = New(n, n)
+	simd.Transpose(n, n, u.Data, u.Cols, l.Data, n)
 	return l, ok
+}
+
+// upperCholesky replaces the upper triangle of a by u, with a = transpose(u)*u.
+// That form runs along rows, as the vectors do.
+func upperCholesky(n int, a []float64, lda int) bool {
+	if n > 8 {
+		h := padded(n / 2)
+		if !upperCholesky(h, a, lda) {
+			return false
+		}
+		kernels.Dtrsm(blas.Left, blas.Upper, blas.Trans, blas.NonUnit, h, n-h, 1, a, lda, a[h:], lda)
+		kernels.Dsyrk(blas.Upper, blas.Trans, n-h, h, -1, a[h:], lda, 1, a[h*lda+h:], lda)
+		return upperCholesky(n-h, a[h*lda+h:], lda)
+	}
+	for i := range n {
+		row := a[i*lda:][i:n]
+		if !(row[0] > 0 && row[0] <= math.MaxFloat64) {
+			return false
+		}
+		row[0] = math.Sqrt(row[0])
+		for j := 1; j < len(row); j++ {
+			row[j] /= row[0]
+		}
+		for j := 1; j < len(row); j++ {
+			below := a[(i+j)*lda:][i+j : n]
+			for p, v := range row[j:] {
+				below[p] -= row[j] * v
+			}
+		}
+	}
+	return true
 }
 
 // CholeskySolve replaces b by the solution x of l*transpose(l)*x = b.
 func (w *Work) CholeskySolve(l, b Matrix) {
-	lapack64.Potrs(blas64.Triangular{Uplo: blas.Lower, Diag: blas.NonUnit, N: l.Rows, Stride: max(1, l.Rows), Data: l.Data}, b.General())
+	if l.Rows != b.Rows {
+		panic("linalg: the shapes of a system do not match")
+	}
+	w.Flops += 2 * float64(l.Rows*len(b.Data))
+	for _, op := range []blas.Transpose{blas.NoTrans, blas.Trans} {
+		kernels.Dtrsm(blas.Left, blas.Lower, op, blas.NonUnit, b.Rows, b.Cols, 1, l.Data, l.Cols, b.Data, b.Cols)
+	}
 }
 
-// Solve returns the solution of a*x = b, and whether the square a is regular.
-// It leaves a and b unchanged.
+// Solve returns the solution of a*x = b, by LU with partial pivoting, and
+// whether no pivot was zero and x is finite. It leaves a and b unchanged.
 func (w *Work) Solve(a, b Matrix) (x Matrix, ok bool) {
-	lu, x, pivots := a.Clone(), b.Clone(), make([]int, a.Rows)
+	n := a.Rows
+	if a.Cols != n || b.Rows != n {
+		panic("linalg: the shapes of a system do not match")
+	}
+	w.Flops += 2*float64(n*n*n)/3 + 2*float64(n*len(b.Data))
+	lu, x, pivots := a.Clone(), b.Clone(), make([]int, n)
 	if !lapack64.Getrf(lu.General(), pivots) {
 		return x, false
 	}
 	lapack64.Getrs(blas.NoTrans, lu.General(), x.General(), pivots)
-	return x, true
-}
-
-// SymEigen returns the eigenvalues of the symmetric a, ascending, and its
-// orthonormal eigenvectors as columns. It leaves a unchanged.
-func (w *Work) SymEigen(a Matrix) (values []float64, vectors Matrix) {
-	n := a.Rows
-	values, vectors = make([]float64, n), a.Clone()
-	work := make([]float64, 66*n+1)
-	lapack64.Syev(lapack.EVCompute, blas64.Symmetric{Uplo: blas.Lower, N: n, Stride: max(1, n), Data: vectors.Data}, values, work, len(work))
-	return values, vectors
+	return x, Norm(x.Data) <= math.MaxFloat64
 }

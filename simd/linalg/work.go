@@ -1,9 +1,6 @@
 package linalg
 
-import (
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-)
+import "tsmpi/simd"
 
 // Team is the threads and processes that share a computation. Every process
 // makes the same calls in the same order.
@@ -20,7 +17,8 @@ type Team interface {
 
 // Work does matrix arithmetic and counts its floating-point operations. With a
 // Team it shares out the products that are large enough to pay for that. The
-// zero value works alone. A Work serves one goroutine.
+// zero value works alone. A Work serves one goroutine. Flops counts a shared
+// product whole on every process.
 type Work struct {
 	Team  Team
 	Flops float64
@@ -31,15 +29,24 @@ func (w *Work) Gemm(transA, transB bool, alpha float64, a, b Matrix, beta float6
 	if len(c.Data) == 0 {
 		return
 	}
-	w.Flops += 2 * float64(len(a.Data)) * float64(c.Cols)
-	blas64.Gemm(transpose(transA), transpose(transB), alpha, a.General(), b.General(), beta, c.General())
+	m, k := shape(a, transA)
+	if inner, n := shape(b, transB); m != c.Rows || n != c.Cols || inner != k {
+		panic("linalg: the shapes of a product do not match")
+	}
+	flops := 2 * float64(len(c.Data)) * float64(k)
+	w.Flops += flops
+	if w.Team != nil && flops >= 2*partFlops && w.Team.Workers() > 1 {
+		product{transA, transB, alpha, beta, a, b, c}.share(w.Team, flops)
+		return
+	}
+	simd.Gemm(transA, transB, m, c.Cols, k, alpha, a.Data, a.Cols, b.Data, b.Cols, beta, c.Data, c.Cols)
 }
 
-func transpose(yes bool) blas.Transpose {
-	if yes {
-		return blas.Trans
+func shape(a Matrix, transposed bool) (rows, cols int) {
+	if transposed {
+		return a.Cols, a.Rows
 	}
-	return blas.NoTrans
+	return a.Rows, a.Cols
 }
 
 // Mul returns a*b.

@@ -1,0 +1,253 @@
+package linalg
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"tsmpi/simd"
+)
+
+func forEachSet(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
+	for _, set := range simd.Available() { // the last is the default
+		if err := simd.Use(set.String()); err != nil {
+			t.Fatal(err)
+		}
+		t.Run(set.String(), func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
+	}
+}
+
+func tabulate(rows, cols int, entry func(i, j int) float64) Matrix {
+	a := New(rows, cols)
+	for p := range a.Data {
+		a.Data[p] = entry(p/cols, p%cols)
+	}
+	return a
+}
+
+func random(rng *rand.Rand, rows, cols int) Matrix {
+	return tabulate(rows, cols, func(int, int) float64 { return rng.NormFloat64() })
+}
+
+// times and flip use no kernel.
+func times(a, b Matrix) Matrix {
+	return tabulate(a.Rows, b.Cols, func(i, j int) (sum float64) {
+		for p, v := range a.Row(i) {
+			sum += v * b.At(p, j)
+		}
+		return sum
+	})
+}
+
+func flip(a Matrix) Matrix {
+	return tabulate(a.Cols, a.Rows, func(i, j int) float64 { return a.At(j, i) })
+}
+
+func scaledColumns(a Matrix, s []float64) Matrix {
+	return tabulate(a.Rows, a.Cols, func(i, j int) float64 { return a.At(i, j) * s[j] })
+}
+
+// near requires got to be want, to rounding of want's norm or of a denormal.
+func near(t *testing.T, what string, got, want Matrix) {
+	t.Helper()
+	if got.Rows != want.Rows || got.Cols != want.Cols {
+		t.Fatalf("%s: %d by %d, want %d by %d", what, got.Rows, got.Cols, want.Rows, want.Cols)
+	}
+	difference := tabulate(got.Rows, got.Cols, func(i, j int) float64 { return got.At(i, j) - want.At(i, j) })
+	size := math.Sqrt(float64(16 + got.Rows + got.Cols))
+	if e := Norm(difference.Data); !(e <= size*(8*roundoff*Norm(want.Data)+1e-321)) {
+		t.Errorf("%s: error %.2g of %.2g", what, e, Norm(want.Data))
+	}
+}
+
+// orthonormal requires k orthonormal columns, to the bound for sums of their
+// length. A matrix of equal entries, whose roundings all lean one way, nears it.
+func orthonormal(t *testing.T, what string, q Matrix, k int) {
+	t.Helper()
+	gram := times(flip(q), q)
+	if gram.Rows != k {
+		t.Fatalf("%s: %d columns, want %d", what, q.Cols, k)
+	}
+	for p, want := range Identity(k).Data {
+		if e := math.Abs(gram.Data[p] - want); !(e <= float64(32+q.Rows)*roundoff) {
+			t.Errorf("%s: %.2g from orthonormal", what, e)
+			return
+		}
+	}
+}
+
+// kinds returns matrices of one shape that are hard in different ways.
+func kinds(rng *rand.Rand, m, n int) map[string]Matrix {
+	normal := func(scale func(i, j int) float64) Matrix {
+		return tabulate(m, n, func(i, j int) float64 { return rng.NormFloat64() * scale(i, j) })
+	}
+	indicator := func(yes bool) float64 { return map[bool]float64{true: 1}[yes] }
+	return map[string]Matrix{
+		"random":     random(rng, m, n),
+		"zero":       New(m, n),
+		"ones":       tabulate(m, n, func(int, int) float64 { return 1 }),
+		"identity":   tabulate(m, n, func(i, j int) float64 { return indicator(i == j) }),
+		"shift":      tabulate(m, n, func(i, j int) float64 { return indicator(i+1 == j) }),
+		"hilbert":    tabulate(m, n, func(i, j int) float64 { return 1 / float64(1+i+j) }),
+		"rank 3":     times(random(rng, m, 3), random(rng, 3, n)),
+		"sparse":     normal(func(int, int) float64 { return indicator(rng.IntN(9) == 0) }),
+		"bidiagonal": normal(func(i, j int) float64 { return indicator((j == i || j == i+1) && rng.IntN(5) > 0) }),
+		"falling":    normal(func(i, j int) float64 { return math.Pow(1e-5, float64(i%40+j)) }),
+		"rising":     normal(func(i, j int) float64 { return math.Pow(1e-2, float64(m-i+n-j)) }),
+		"wild":       normal(func(int, int) float64 { return math.Pow(10, -320*rng.Float64()) }),
+		"huge":       normal(func(int, int) float64 { return 1e300 }),
+		"denormal":   normal(func(int, int) float64 { return 1e-315 }),
+	}
+}
+
+// forEachMatrix also checks that test leaves the matrix unchanged.
+func forEachMatrix(t *testing.T, shapes [][2]int, test func(t *testing.T, name string, a Matrix)) {
+	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
+		for _, shape := range shapes {
+			if testing.Short() && shape[0]*shape[1] > 200 {
+				continue
+			}
+			for kind, a := range kinds(rng, shape[0], shape[1]) {
+				if kind == "denormal" && len(a.Data) > 1000 { // slow on some processors
+					continue
+				}
+				name, before := fmt.Sprint(kind, shape), a.Clone()
+				test(t, name, a)
+				if !slices.Equal(a.Data, before.Data) {
+					t.Errorf("%s: the input changed", name)
+				}
+			}
+		}
+	})
+}
+
+var rectangles = [][2]int{{0, 3}, {3, 0}, {1, 1}, {1, 9}, {9, 1}, {2, 2}, {3, 3}, {5, 4}, {4, 5}, {8, 8}, {9, 9}, {13, 7}, {6, 31}, {17, 17}, {203, 15}, {12, 150}, {70, 66}, {37, 90}}
+
+func TestQR(t *testing.T) {
+	forEachMatrix(t, rectangles, func(t *testing.T, name string, a Matrix) {
+		q, r := new(Work).QR(a)
+		near(t, name+": q*r", times(q, r), a)
+		orthonormal(t, name+": q", q, min(a.Rows, a.Cols))
+		for i := range r.Rows {
+			if Norm(r.Row(i)[:i]) != 0 {
+				t.Errorf("%s: r is not triangular", name)
+			}
+		}
+	})
+}
+
+func TestSVD(t *testing.T) {
+	forEachMatrix(t, rectangles, func(t *testing.T, name string, a Matrix) {
+		u, s, vt := new(Work).SVD(a)
+		near(t, name+": u*s*vt", times(scaledColumns(u, s), vt), a)
+		orthonormal(t, name+": u", u, min(a.Rows, a.Cols))
+		orthonormal(t, name+": vt", flip(vt), min(a.Rows, a.Cols))
+		s = append(s, 0)
+		if slices.Reverse(s); !slices.IsSorted(s) {
+			t.Errorf("%s: singular values are negative or out of order", name)
+		}
+	})
+}
+
+func TestSymEigen(t *testing.T) {
+	forEachMatrix(t, [][2]int{{0, 0}, {1, 1}, {2, 2}, {3, 3}, {8, 8}, {9, 9}, {21, 21}, {75, 75}}, func(t *testing.T, name string, a Matrix) {
+		values, v := new(Work).SymEigen(a)
+		full := tabulate(a.Rows, a.Cols, func(i, j int) float64 { return a.At(max(i, j), min(i, j)) })
+		near(t, name+": v*values*v'", times(scaledColumns(v, values), flip(v)), full)
+		orthonormal(t, name+": v", v, a.Rows)
+		if !slices.IsSorted(values) {
+			t.Errorf("%s: eigenvalues are out of order", name)
+		}
+	})
+}
+
+func TestWhatIsNotFiniteShows(t *testing.T) {
+	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
+		var w Work
+		finite := func(x []float64) bool { return Norm(x) <= math.MaxFloat64 }
+		for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
+			for p := range 36 {
+				a := Identity(6)
+				a.Set(p/6, p%6, bad)
+				a.Set(p%6, p/6, bad)
+				_, r := w.QR(a)
+				_, tall, _ := w.SVD(a.Shaped(12, 3))
+				_, wide, _ := w.SVD(a.Shaped(2, 18))
+				values, _ := w.SymEigen(a)
+				_, definite := w.Cholesky(a)
+				if finite(r.Data) || finite(tall) || finite(wide) || finite(values) || definite {
+					t.Errorf("%v at %d went unnoticed", bad, p)
+				}
+			}
+		}
+		// Nothing of that may linger in the scratch space.
+		a := random(rng, 7, 5)
+		u, s, vt := w.SVD(a)
+		near(t, "afterwards", times(scaledColumns(u, s), vt), a)
+	})
+}
+
+func TestCholeskyAndSolve(t *testing.T) {
+	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
+		var w Work
+		for _, n := range []int{0, 1, 2, 5, 8, 9, 16, 17, 33, 131} {
+			if testing.Short() && n > 40 {
+				continue
+			}
+			g := random(rng, n, 4*n)
+			a := times(g, flip(g))
+			l, ok := w.Cholesky(a)
+			if !ok {
+				t.Fatalf("order %d: not positive definite", n)
+			}
+			near(t, "l*l'", times(l, flip(l)), a)
+			// Reversed rows make the elimination pivot.
+			reversed := tabulate(n, n, func(i, j int) float64 { return a.At(n-1-i, j) })
+			for _, columns := range []int{0, 1, 3, 20} {
+				want := random(rng, n, columns)
+				x := times(a, want)
+				w.CholeskySolve(l, x)
+				near(t, "CholeskySolve", x, want)
+				if x, ok = w.Solve(reversed, times(reversed, want)); !ok {
+					t.Fatalf("order %d: singular", n)
+				}
+				near(t, "Solve", x, want)
+			}
+			if n > 0 {
+				clear(a.Row(n - 1))
+				_, definite := w.Cholesky(a)
+				if _, regular := w.Solve(a, g); definite || regular {
+					t.Errorf("order %d with a row of zeros: definite %v, regular %v", n, definite, regular)
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkFactor(b *testing.B) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var w Work
+	run := func(name string, a Matrix, do func()) {
+		b.Run(fmt.Sprintf("%s/%dx%d", name, a.Rows, a.Cols), func(b *testing.B) {
+			for b.Loop() {
+				do()
+			}
+		})
+	}
+	for _, shape := range [][2]int{{4, 4}, {12, 12}, {64, 4}, {600, 12}, {12, 600}, {800, 15}, {80, 80}, {3000, 60}} {
+		a := random(rng, shape[0], shape[1])
+		run("QR", a, func() { w.QR(a) })
+		run("SVD", a, func() { w.SVD(a) })
+	}
+	for _, n := range []int{5, 30, 150, 500} {
+		g, x := random(rng, n, 2*n), New(n, 1)
+		a := w.MulT(g, g)
+		l, _ := w.Cholesky(a)
+		run("Cholesky", a, func() { w.Cholesky(a) })
+		run("CholeskySolve", a, func() { w.CholeskySolve(l, x) })
+		run("Solve", a, func() { w.Solve(a, x) })
+		run("SymEigen", a, func() { w.SymEigen(a) })
+	}
+}
