@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tsmpi/fft"
+	"tsmpi/simd"
 	"tsmpi/simd/linalg"
 )
 
@@ -23,7 +24,6 @@ type Grid struct {
 	modes   int
 	fourier *fft.Real
 	gauss   *gaussRule
-	work    linalg.Work
 }
 
 // Grid returns the smallest fast grid on which a product of degree functions
@@ -96,7 +96,7 @@ func (g *Grid) toValues(dst, coef linalg.Matrix, weighted bool) {
 		g.fourier.Synthesize(dst.Data, coef.Data, coef.Cols, weighted)
 		return
 	}
-	g.work.Gemm(false, false, 1, g.table(weighted), coef, 0, dst)
+	simd.Gemm(false, false, dst.Rows, dst.Cols, g.modes, 1, g.table(weighted), g.modes, coef.Data, coef.Cols, 0, dst.Data, dst.Cols)
 }
 
 func (g *Grid) toCoefficients(dst, values linalg.Matrix, weighted bool) {
@@ -105,7 +105,7 @@ func (g *Grid) toCoefficients(dst, values linalg.Matrix, weighted bool) {
 		g.fourier.Analyze(dst.Data, values.Data, values.Cols, weighted)
 		return
 	}
-	g.work.Gemm(true, false, 1, g.table(weighted), values, 0, dst)
+	simd.Gemm(true, false, g.modes, dst.Cols, values.Rows, 1, g.table(weighted), g.modes, values.Data, values.Cols, 0, dst.Data, dst.Cols)
 }
 
 func (g *Grid) check(coef, values linalg.Matrix) {
@@ -114,9 +114,9 @@ func (g *Grid) check(coef, values linalg.Matrix) {
 	}
 }
 
-func (g *Grid) table(weighted bool) linalg.Matrix {
+func (g *Grid) table(weighted bool) []float64 {
 	if weighted {
-		return g.gauss.weighted
+		return g.gauss.weighted.Data
 	}
-	return g.gauss.values
+	return g.gauss.values.Data
 }

@@ -38,7 +38,6 @@ type panel struct {
 	lo, hi float64
 	values []float64
 	error  float64 // how far the function is from its interpolant
-	before float64 // the error of the panel that this is a half of
 }
 
 // A sampler bisects panels until a polynomial matches the function on each.
@@ -55,9 +54,15 @@ func (a *sampler) node(lo, hi float64, i int) float64 { return lo + (hi-lo)*(1+a
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
-// sample fills values on [lo, hi]. A lone point where the function is not
-// finite, as in sin(x)/x, takes the value just beside it.
+// sample returns the panel on [lo, hi], stored in values.
 func (a *sampler) sample(values []float64, lo, hi float64) panel {
+	a.evaluate(values, lo, hi)
+	return panel{lo: lo, hi: hi, values: values, error: mismatch(values, a.f(lo), a.f(hi))}
+}
+
+// evaluate fills values at the nodes of [lo, hi]. A lone point where the
+// function is not finite, as in sin(x)/x, takes the value just beside it.
+func (a *sampler) evaluate(values []float64, lo, hi float64) {
 	s := a.space
 	for i := range values {
 		x := a.node(lo, hi, i)
@@ -71,7 +76,6 @@ func (a *sampler) sample(values []float64, lo, hi float64) panel {
 		}
 		values[i] = v
 	}
-	return panel{lo: lo, hi: hi, values: values, error: a.mismatch(values, lo, hi), before: math.Inf(1)}
 }
 
 func (a *sampler) fail(fault Fault, x float64) {
@@ -96,14 +100,15 @@ var panelChecks = func() linalg.Matrix {
 
 // mismatch estimates the error of a panel's interpolant from its last
 // coefficients and from the ends, where a jump could hide beyond the last node.
-func (a *sampler) mismatch(values []float64, lo, hi float64) float64 {
+// An end whose value is not finite does not count.
+func mismatch(values []float64, lower, upper float64) float64 {
 	const endNoise = 32 // how much more rounding shows at an end than in a coefficient
 	var centred [panelPoints]float64
 	middle := values[panelPoints/2]
 	for i, v := range values {
 		centred[i] = v - middle
 	}
-	ends := [2]float64{a.f(lo) - middle, a.f(hi) - middle}
+	ends := [2]float64{lower - middle, upper - middle}
 	worst := 0.0
 	for k := range panelChecks.Rows {
 		sum := 0.0
@@ -142,21 +147,20 @@ func (a *sampler) settled(p panel) bool {
 	if grain > 0.25 || share < narrowest || p.error <= 2*epsilon*size+grain*(high-low) {
 		return true
 	}
-	return p.error > p.before/16 && p.error < 1e-6*max(size, a.norm) && a.noisy(p)
+	return p.error < 1e-5*max(size, a.norm) && a.noisy(p)
 }
 
-// noisy reports whether p's error is rounding inside the function itself: then
-// it is as large on two slivers of the panel as on all of it.
+// noisy reports whether p's error is rounding inside the function itself, as
+// in (exp(x)-1)/x near 0. Unlike a real feature, that changes entirely when
+// the nodes move a little. Bisection would only close in on the worst of it.
 func (a *sampler) noisy(p panel) bool {
-	width := p.hi - p.lo
-	values := make([]float64, panelPoints)
-	for _, at := range [2]float64{0.29, 0.73} {
-		lo := p.lo + at*width
-		if 4*a.sample(values, lo, lo+width/1024).error < p.error {
-			return false
-		}
+	var change [panelPoints]float64
+	nudge := 0x1p-20 * (p.hi - p.lo)
+	a.evaluate(change[:], p.lo+nudge, p.hi-nudge/3)
+	for i, v := range p.values {
+		change[i] -= v
 	}
-	return true
+	return 16*mismatch(change[:], math.NaN(), math.NaN()) >= p.error
 }
 
 // checkPole fails if the function grows like 1/√distance, or faster, towards
@@ -191,10 +195,7 @@ func (a *sampler) refine(queue []panel) []panel {
 			}
 		default:
 			middle := (p.lo + p.hi) / 2
-			left := a.sample(p.values, p.lo, middle)
-			right := a.sample(make([]float64, panelPoints), middle, p.hi)
-			left.before, right.before = p.error, p.error
-			queue = append(queue, left, right)
+			queue = append(queue, a.sample(p.values, p.lo, middle), a.sample(make([]float64, panelPoints), middle, p.hi))
 		}
 	}
 	if unresolved > 1e-6*a.norm {

@@ -13,8 +13,8 @@ import (
 const tableLimit = 1 << 20
 
 // Project returns the coefficients of the L2 projection of f, and the L2 norm
-// of what they miss, both to the rounding of f's norm. Coefficients below that
-// rounding are exactly zero. The error is a *FunctionError.
+// of what they miss, both to the rounding of f's norm. Whatever is below that
+// rounding is exactly zero. The error is a *FunctionError.
 //
 // The integrals are composite Gauss rules on panels that are bisected until a
 // polynomial matches f on each, so f may have jumps, kinks, square-integrable
@@ -93,15 +93,25 @@ func (q quadrature) fit(values []float64) (coef []float64, tail float64) {
 	norm := q.norm(values)
 	coef, correction := make([]float64, q.space.Modes), make([]float64, q.space.Modes)
 	q.sweep(coef, values, nil)
+	chop(coef, 1e-13*norm) // adding these up would only add rounding; the correction restores them
 	q.sweep(correction, values, coef)
 	linalg.Axpy(1, correction, coef)
-	for k, c := range coef {
-		if math.Abs(c) < epsilon/2*norm {
-			coef[k] = 0
+	chop(coef, epsilon/2*norm)
+	residual, removed := q.norm(values), linalg.Norm(correction)
+	tail = math.Sqrt(max(residual-removed, 0)) * math.Sqrt(residual+removed)
+	if tail < 2*epsilon*norm {
+		tail = 0
+	}
+	return coef, tail
+}
+
+// chop zeroes the entries that are smaller than limit.
+func chop(x []float64, limit float64) {
+	for k, v := range x {
+		if math.Abs(v) < limit {
+			x[k] = 0
 		}
 	}
-	residual, removed := q.norm(values), linalg.Norm(correction)
-	return coef, math.Sqrt(max(residual-removed, 0)) * math.Sqrt(residual+removed)
 }
 
 // sweep subtracts from values the function with the coefficients known, if
