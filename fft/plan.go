@@ -21,11 +21,13 @@ func Size(n int) int {
 	}
 }
 
-// radices splits n into as few factors from 2, 3, 4, 5 and 8 as possible. The
-// largest comes first, because the first pass needs no twiddles.
+// radices splits n into few factors from 2, 3, 4, 5 and 8. The largest comes
+// first, because the first pass needs no twiddles. Fours take the place of a
+// last 8·2, and of a last 8·8: with rows a power of two apart, the sixteen
+// lines that an eight writes fall in one cache set and evict each other.
 func radices(n int) (factors []int, ok bool) {
 	for _, radix := range []int{8, 5, 4, 3, 2} {
-		for n > 1 && n%radix == 0 && (radix != 8 || n%32 != 16) {
+		for n > 1 && n%radix == 0 && (radix != 8 || n%32 != 16 && n != 64) {
 			factors, n = append(factors, radix), n/radix
 		}
 	}
@@ -34,7 +36,7 @@ func radices(n int) (factors []int, ok bool) {
 
 // A Plan transforms batches of one length by decimation in time. It takes a
 // block of columns at a time through all its passes: the first gathers them
-// into scratch space that fits the fastest cache, and the last writes them out.
+// into scratch space that stays in cache, and the last writes them out.
 //
 // A plan depends only on the length. It does not allocate in a call, and
 // serves one goroutine.
@@ -64,21 +66,24 @@ func NewPlan(n int) *Plan {
 	return p
 }
 
-var Tune = 2048
-
-// blockWidth returns how many columns are transformed together.
-func blockWidth(n int) int {
-	return lineWords * max(1, Tune/(lineWords*n))
-}
-
 // lineWords is the number of float64 in a cache line.
 const lineWords = 8
 
-// newPlanes returns zeros whose rows start on cache lines.
+// blockWidth returns how many columns are transformed together: eight cache
+// lines of each row, so that prefetching works, but for long transforms as few
+// as two, so that the block stays in the second-level cache.
+func blockWidth(n int) int {
+	const blockEntries = 1 << 14
+	return lineWords * min(max(blockEntries/(lineWords*n), 2), 8)
+}
+
+// newPlanes returns zeros whose rows start on cache lines, an odd number of
+// lines apart so that they spread over all cache sets.
 func newPlanes(rows, width int) simd.Planes {
-	data := make([]float64, 2*rows*width+lineWords)
+	stride := 2*width + lineWords
+	data := make([]float64, rows*stride+lineWords)
 	data = data[-uintptr(unsafe.Pointer(&data[0]))/8%lineWords:]
-	return simd.Planes{Re: data, Im: data[width:], Stride: 2 * width}
+	return simd.Planes{Re: data, Im: data[width:], Stride: stride}
 }
 
 // firstPass reads the rows in order, and writes its short transforms at the
@@ -136,7 +141,8 @@ func (p *Plan) Backward(dst, src simd.Planes, batch int) {
 // run transforms one block.
 func (p *Plan) run(dst, src *simd.Planes, width int) {
 	if len(p.passes) == 0 {
-		copyRow(dst, src, width)
+		copy(dst.Re[:width], src.Re[:width])
+		copy(dst.Im[:width], src.Im[:width])
 	}
 	for i, pass := range p.passes {
 		to := &p.scratch
@@ -146,12 +152,6 @@ func (p *Plan) run(dst, src *simd.Planes, width int) {
 		pass.Run(to, src, width)
 		src = to
 	}
-}
-
-// copyRow copies the first row.
-func copyRow(dst, src *simd.Planes, width int) {
-	copy(dst.Re[:width], src.Re[:width])
-	copy(dst.Im[:width], src.Im[:width])
 }
 
 // Flops returns the floating-point operations in transforming a batch.

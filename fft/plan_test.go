@@ -11,7 +11,7 @@ import (
 )
 
 // forEachSize runs a test on every instruction set and on lengths that put
-// every radix in the first, a middle and the last pass.
+// the radices in every order that plans use.
 func forEachSize(t *testing.T, test func(t *testing.T, rng *rand.Rand, n int)) {
 	sizes := []int{375, 512, 1000, 1024}
 	limit := 256
@@ -64,7 +64,9 @@ func circle(n int) []complex128 {
 }
 
 // near compares results of transforms of length n whose inputs are about 1.
-func near(got, want complex128, n int) bool { return cmplx.Abs(got-want) <= 1e-14*math.Sqrt(float64(n)) }
+func near(got, want complex128, n int) bool {
+	return cmplx.Abs(got-want) <= 1e-14*math.Sqrt(float64(n))
+}
 
 func TestSize(t *testing.T) {
 	for n, want := range map[int]int{0: 1, 1: 1, 7: 8, 11: 12, 13: 15, 49: 50, 97: 100, 1025: 1080} {
@@ -138,8 +140,8 @@ func TestBackwardUndoesForwardInPlace(t *testing.T) {
 }
 
 func TestFlops(t *testing.T) {
-	// Length 64 is two passes of eight butterflies, the second with seven twiddles each.
-	if got, want := NewPlan(64).Flops(3), 3.0*(16*60+8*7*6); got != want {
+	// Length 32 is four eights, then eight fours with three twiddles each.
+	if got, want := NewPlan(32).Flops(3), 3.0*(4*60+8*(16+3*6)); got != want {
 		t.Errorf("%v operations, want %v", got, want)
 	}
 }

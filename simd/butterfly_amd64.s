@@ -4,7 +4,7 @@
 
 // func butterfliesAVX2(kind int, steps []int, factors []float64, dstRe []float64, dstIm []float64, srcRe []float64, srcIm []float64, dstStride int, srcStride int, width int)
 // Requires: AVX, FMA3
-TEXT ·butterfliesAVX2(SB), NOSPLIT, $256-176
+TEXT ·butterfliesAVX2(SB), NOSPLIT, $192-176
 	MOVQ kind+0(FP), AX
 	CMPQ AX, $0x00
 	JNE  next2
@@ -438,7 +438,7 @@ loop29:
 	VMULPD       Y4, Y3, Y4
 	VFNMADD231PD Y5, Y3, Y6
 	VFMADD231PD  Y5, Y2, Y4
-	LEAQ         (DI)(R8*2), R12
+	LEAQ         (R12)(R8*1), R12
 	VMOVUPD      (R12), Y2
 	VMOVUPD      (R12)(DX*1), Y3
 	VBROADCASTSD 16(CX), Y5
@@ -466,7 +466,7 @@ loop29:
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Y2, (R12)
 	VMOVUPD      Y1, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
+	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Y0, (R12)
 	VMOVUPD      Y4, (R12)(BX*1)
 	ADDQ         $0x20, DI
@@ -483,16 +483,16 @@ rest30:
 	VMOVUPD      (R12)(R11*1), Y0
 	VMASKMOVPD   (DI), Y0, Y1
 	VMASKMOVPD   (DI)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*1), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	LEAQ         (DI)(R8*1), DI
+	VMASKMOVPD   (DI), Y0, Y3
+	VMASKMOVPD   (DI)(DX*1), Y0, Y4
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMULPD       Y5, Y3, Y7
 	VMULPD       Y5, Y4, Y5
 	VFNMADD231PD Y6, Y4, Y7
 	VFMADD231PD  Y6, Y3, Y5
-	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(R8*1), DI
 	VMASKMOVPD   (DI), Y0, Y3
 	VMASKMOVPD   (DI)(DX*1), Y0, Y4
 	VBROADCASTSD 16(CX), Y6
@@ -520,7 +520,7 @@ rest30:
 	LEAQ         (R9)(R10*1), DI
 	VMASKMOVPD   Y3, Y0, (DI)
 	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
+	LEAQ         (DI)(R10*1), DI
 	VMASKMOVPD   Y1, Y0, (DI)
 	VMASKMOVPD   Y5, Y0, (DI)(BX*1)
 
@@ -575,7 +575,7 @@ loop35:
 	LEAQ         (SI)(DI*1), R11
 	VMOVUPD      (R11), Y2
 	VMOVUPD      (R11)(CX*1), Y3
-	LEAQ         (SI)(DI*2), R11
+	LEAQ         (R11)(DI*1), R11
 	VMOVUPD      (R11), Y4
 	VMOVUPD      (R11)(CX*1), Y5
 	VADDPD       Y4, Y2, Y6
@@ -597,7 +597,7 @@ loop35:
 	LEAQ         (R8)(R9*1), R11
 	VMOVUPD      Y4, (R11)
 	VMOVUPD      Y1, (R11)(DX*1)
-	LEAQ         (R8)(R9*2), R11
+	LEAQ         (R11)(R9*1), R11
 	VMOVUPD      Y0, (R11)
 	VMOVUPD      Y3, (R11)(DX*1)
 	ADDQ         $0x20, SI
@@ -614,10 +614,10 @@ rest36:
 	VMOVUPD      (R11)(R10*1), Y0
 	VMASKMOVPD   (SI), Y0, Y1
 	VMASKMOVPD   (SI)(CX*1), Y0, Y2
-	LEAQ         (SI)(DI*1), R10
-	VMASKMOVPD   (R10), Y0, Y3
-	VMASKMOVPD   (R10)(CX*1), Y0, Y4
-	LEAQ         (SI)(DI*2), SI
+	LEAQ         (SI)(DI*1), SI
+	VMASKMOVPD   (SI), Y0, Y3
+	VMASKMOVPD   (SI)(CX*1), Y0, Y4
+	LEAQ         (SI)(DI*1), SI
 	VMASKMOVPD   (SI), Y0, Y5
 	VMASKMOVPD   (SI)(CX*1), Y0, Y6
 	VADDPD       Y5, Y3, Y7
@@ -639,7 +639,7 @@ rest36:
 	LEAQ         (R8)(R9*1), SI
 	VMASKMOVPD   Y5, Y0, (SI)
 	VMASKMOVPD   Y2, Y0, (SI)(DX*1)
-	LEAQ         (R8)(R9*2), SI
+	LEAQ         (SI)(R9*1), SI
 	VMASKMOVPD   Y1, Y0, (SI)
 	VMASKMOVPD   Y4, Y0, (SI)(DX*1)
 
@@ -715,7 +715,6 @@ loop41:
 	VMULPD       Y6, Y5, Y6
 	VFNMADD231PD Y7, Y5, Y8
 	VFMADD231PD  Y7, Y4, Y6
-	LEAQ         (DI)(R8*1), R12
 	LEAQ         (R12)(R8*2), R12
 	VMOVUPD      (R12), Y4
 	VMOVUPD      (R12)(DX*1), Y5
@@ -742,11 +741,10 @@ loop41:
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Y8, (R12)
 	VMOVUPD      Y1, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
+	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Y2, (R12)
 	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
+	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Y0, (R12)
 	VMOVUPD      Y6, (R12)(BX*1)
 	ADDQ         $0x20, DI
@@ -776,16 +774,15 @@ rest42:
 	VSUBPD       Y7, Y1, Y1
 	VADDPD       Y5, Y2, Y4
 	VSUBPD       Y5, Y2, Y2
-	LEAQ         (DI)(R8*1), R11
-	VMASKMOVPD   (R11), Y0, Y5
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	LEAQ         (DI)(R8*1), DI
+	VMASKMOVPD   (DI), Y0, Y5
+	VMASKMOVPD   (DI)(DX*1), Y0, Y6
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
 	VMULPD       Y7, Y5, Y9
 	VMULPD       Y7, Y6, Y7
 	VFNMADD231PD Y8, Y6, Y9
 	VFMADD231PD  Y8, Y5, Y7
-	LEAQ         (DI)(R8*1), DI
 	LEAQ         (DI)(R8*2), DI
 	VMASKMOVPD   (DI), Y0, Y5
 	VMASKMOVPD   (DI)(DX*1), Y0, Y6
@@ -812,11 +809,10 @@ rest42:
 	LEAQ         (R9)(R10*1), DI
 	VMASKMOVPD   Y9, Y0, (DI)
 	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
+	LEAQ         (DI)(R10*1), DI
 	VMASKMOVPD   Y3, Y0, (DI)
 	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
+	LEAQ         (DI)(R10*1), DI
 	VMASKMOVPD   Y1, Y0, (DI)
 	VMASKMOVPD   Y7, Y0, (DI)(BX*1)
 
@@ -878,7 +874,6 @@ loop47:
 	LEAQ    (SI)(DI*1), R11
 	VMOVUPD (R11), Y3
 	VMOVUPD (R11)(CX*1), Y5
-	LEAQ    (SI)(DI*1), R11
 	LEAQ    (R11)(DI*2), R11
 	VMOVUPD (R11), Y6
 	VMOVUPD (R11)(CX*1), Y7
@@ -899,11 +894,10 @@ loop47:
 	LEAQ    (R8)(R9*1), R11
 	VMOVUPD Y6, (R11)
 	VMOVUPD Y1, (R11)(DX*1)
-	LEAQ    (R8)(R9*2), R11
+	LEAQ    (R11)(R9*1), R11
 	VMOVUPD Y4, (R11)
 	VMOVUPD Y2, (R11)(DX*1)
-	LEAQ    (R8)(R9*1), R11
-	LEAQ    (R11)(R9*2), R11
+	LEAQ    (R11)(R9*1), R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y5, (R11)(DX*1)
 	ADDQ    $0x20, SI
@@ -927,10 +921,9 @@ rest48:
 	VSUBPD     Y3, Y1, Y1
 	VADDPD     Y4, Y2, Y3
 	VSUBPD     Y4, Y2, Y2
-	LEAQ       (SI)(DI*1), R10
-	VMASKMOVPD (R10), Y0, Y4
-	VMASKMOVPD (R10)(CX*1), Y0, Y6
 	LEAQ       (SI)(DI*1), SI
+	VMASKMOVPD (SI), Y0, Y4
+	VMASKMOVPD (SI)(CX*1), Y0, Y6
 	LEAQ       (SI)(DI*2), SI
 	VMASKMOVPD (SI), Y0, Y7
 	VMASKMOVPD (SI)(CX*1), Y0, Y8
@@ -951,11 +944,10 @@ rest48:
 	LEAQ       (R8)(R9*1), SI
 	VMASKMOVPD Y7, Y0, (SI)
 	VMASKMOVPD Y2, Y0, (SI)(DX*1)
-	LEAQ       (R8)(R9*2), SI
+	LEAQ       (SI)(R9*1), SI
 	VMASKMOVPD Y5, Y0, (SI)
 	VMASKMOVPD Y3, Y0, (SI)(DX*1)
-	LEAQ       (R8)(R9*1), SI
-	LEAQ       (SI)(R9*2), SI
+	LEAQ       (SI)(R9*1), SI
 	VMASKMOVPD Y1, Y0, (SI)
 	VMASKMOVPD Y6, Y0, (SI)(DX*1)
 
@@ -1038,8 +1030,7 @@ loop53:
 	VMULPD       Y6, Y5, Y6
 	VFNMADD231PD Y7, Y5, Y8
 	VFMADD231PD  Y7, Y3, Y6
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
+	LEAQ         (R12)(R8*1), R12
 	VMOVUPD      (R12), Y3
 	VMOVUPD      (R12)(DX*1), Y5
 	VBROADCASTSD 32(CX), Y7
@@ -1144,8 +1135,7 @@ rest54:
 	VMULPD       Y7, Y6, Y7
 	VFNMADD231PD Y8, Y6, Y9
 	VFMADD231PD  Y8, Y4, Y7
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*2), R8
+	LEAQ         (R11)(R8*1), R8
 	VMASKMOVPD   (R8), Y0, Y4
 	VMASKMOVPD   (R8)(DX*1), Y0, Y6
 	VBROADCASTSD 32(CX), Y8
@@ -1267,8 +1257,7 @@ loop59:
 	LEAQ         (SI)(DI*2), R11
 	VMOVUPD      (R11), Y3
 	VMOVUPD      (R11)(CX*1), Y5
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*2), R11
+	LEAQ         (R11)(DI*1), R11
 	VMOVUPD      (R11), Y6
 	VMOVUPD      (R11)(CX*1), Y7
 	VADDPD       Y6, Y3, Y8
@@ -1349,8 +1338,7 @@ rest60:
 	LEAQ         (SI)(DI*2), R10
 	VMASKMOVPD   (R10), Y0, Y4
 	VMASKMOVPD   (R10)(CX*1), Y0, Y6
-	LEAQ         (SI)(DI*1), R10
-	LEAQ         (R10)(DI*2), DI
+	LEAQ         (R10)(DI*1), DI
 	VMASKMOVPD   (DI), Y0, Y7
 	VMASKMOVPD   (DI)(CX*1), Y0, Y8
 	VADDPD       Y7, Y4, Y9
@@ -1479,7 +1467,6 @@ loop65:
 	VMULPD       Y6, Y5, Y6
 	VFNMADD231PD Y7, Y5, Y8
 	VFMADD231PD  Y7, Y4, Y6
-	LEAQ         (DI)(R8*2), R12
 	LEAQ         (R12)(R8*4), R12
 	VMOVUPD      (R12), Y4
 	VMOVUPD      (R12)(DX*1), Y5
@@ -1501,115 +1488,106 @@ loop65:
 	VSUBPD       Y6, Y0, Y0
 	VADDPD       Y5, Y1, Y6
 	VSUBPD       Y5, Y1, Y1
-	VMOVUPD      Y7, (SP)
-	VMOVUPD      Y4, 32(SP)
-	VMOVUPD      Y8, 64(SP)
-	VMOVUPD      Y1, 96(SP)
-	VMOVUPD      Y2, 128(SP)
-	VMOVUPD      Y3, 160(SP)
-	VMOVUPD      Y0, 192(SP)
-	VMOVUPD      Y6, 224(SP)
+	VMOVUPD      Y8, (SP)
+	VMOVUPD      Y1, 32(SP)
+	VMOVUPD      Y2, 64(SP)
+	VMOVUPD      Y3, 96(SP)
+	VMOVUPD      Y0, 128(SP)
+	VMOVUPD      Y6, 160(SP)
 	LEAQ         (DI)(R8*1), R12
 	VMOVUPD      (R12), Y0
 	VMOVUPD      (R12)(DX*1), Y1
 	VBROADCASTSD (CX), Y2
 	VBROADCASTSD 8(CX), Y3
-	VMULPD       Y2, Y0, Y4
+	VMULPD       Y2, Y0, Y5
 	VMULPD       Y2, Y1, Y2
-	VFNMADD231PD Y3, Y1, Y4
+	VFNMADD231PD Y3, Y1, Y5
 	VFMADD231PD  Y3, Y0, Y2
-	LEAQ         (DI)(R8*1), R12
 	LEAQ         (R12)(R8*4), R12
 	VMOVUPD      (R12), Y0
 	VMOVUPD      (R12)(DX*1), Y1
 	VBROADCASTSD 64(CX), Y3
-	VBROADCASTSD 72(CX), Y5
-	VMULPD       Y3, Y0, Y6
+	VBROADCASTSD 72(CX), Y6
+	VMULPD       Y3, Y0, Y8
 	VMULPD       Y3, Y1, Y3
-	VFNMADD231PD Y5, Y1, Y6
-	VFMADD231PD  Y5, Y0, Y3
-	VADDPD       Y6, Y4, Y0
-	VSUBPD       Y6, Y4, Y1
-	VADDPD       Y3, Y2, Y4
+	VFNMADD231PD Y6, Y1, Y8
+	VFMADD231PD  Y6, Y0, Y3
+	VADDPD       Y8, Y5, Y0
+	VSUBPD       Y8, Y5, Y1
+	VADDPD       Y3, Y2, Y5
 	VSUBPD       Y3, Y2, Y2
 	LEAQ         (DI)(R8*1), R12
 	LEAQ         (R12)(R8*2), R12
 	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	VBROADCASTSD 32(CX), Y6
-	VBROADCASTSD 40(CX), Y7
-	VMULPD       Y6, Y3, Y8
-	VMULPD       Y6, Y5, Y6
-	VFNMADD231PD Y7, Y5, Y8
-	VFMADD231PD  Y7, Y3, Y6
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
+	VMOVUPD      (R12)(DX*1), Y6
+	VBROADCASTSD 32(CX), Y8
+	VBROADCASTSD 40(CX), Y9
+	VMULPD       Y8, Y3, Y10
+	VMULPD       Y8, Y6, Y8
+	VFNMADD231PD Y9, Y6, Y10
+	VFMADD231PD  Y9, Y3, Y8
 	LEAQ         (R12)(R8*4), R12
 	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	VBROADCASTSD 96(CX), Y7
-	VBROADCASTSD 104(CX), Y9
-	VMULPD       Y7, Y3, Y10
-	VMULPD       Y7, Y5, Y7
-	VFNMADD231PD Y9, Y5, Y10
-	VFMADD231PD  Y9, Y3, Y7
-	VADDPD       Y10, Y8, Y3
-	VSUBPD       Y10, Y8, Y5
-	VADDPD       Y7, Y6, Y8
-	VSUBPD       Y7, Y6, Y6
-	VADDPD       Y3, Y0, Y7
+	VMOVUPD      (R12)(DX*1), Y6
+	VBROADCASTSD 96(CX), Y9
+	VBROADCASTSD 104(CX), Y11
+	VMULPD       Y9, Y3, Y12
+	VMULPD       Y9, Y6, Y9
+	VFNMADD231PD Y11, Y6, Y12
+	VFMADD231PD  Y11, Y3, Y9
+	VADDPD       Y12, Y10, Y3
+	VSUBPD       Y12, Y10, Y6
+	VADDPD       Y9, Y8, Y10
+	VSUBPD       Y9, Y8, Y8
+	VADDPD       Y3, Y0, Y9
 	VSUBPD       Y3, Y0, Y0
-	VADDPD       Y8, Y4, Y3
-	VSUBPD       Y8, Y4, Y4
-	VADDPD       Y6, Y1, Y8
-	VSUBPD       Y6, Y1, Y1
-	VADDPD       Y5, Y2, Y6
-	VSUBPD       Y5, Y2, Y2
-	VMOVUPD      (SP), Y5
-	VMOVUPD      32(SP), Y9
-	VADDPD       Y7, Y5, Y10
-	VSUBPD       Y7, Y5, Y5
-	VADDPD       Y3, Y9, Y7
-	VSUBPD       Y3, Y9, Y3
-	VMOVUPD      Y10, (R9)
-	VMOVUPD      Y7, (R9)(BX*1)
+	VADDPD       Y10, Y5, Y3
+	VSUBPD       Y10, Y5, Y5
+	VADDPD       Y8, Y1, Y10
+	VSUBPD       Y8, Y1, Y1
+	VADDPD       Y6, Y2, Y8
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y9, Y7, Y6
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y3, Y4, Y9
+	VSUBPD       Y3, Y4, Y3
+	VMOVUPD      Y6, (R9)
+	VMOVUPD      Y9, (R9)(BX*1)
 	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Y5, (R12)
+	VMOVUPD      Y7, (R12)
 	VMOVUPD      Y3, (R12)(BX*1)
-	VADDPD       Y2, Y8, Y3
-	VSUBPD       Y8, Y2, Y2
-	VMOVUPD      64(SP), Y5
-	VMOVUPD      96(SP), Y7
-	VMOVAPD      Y5, Y8
-	VFMADD231PD  constant7<>+0(SB), Y3, Y8
-	VFNMADD231PD constant7<>+0(SB), Y3, Y5
-	VMOVAPD      Y7, Y3
+	VADDPD       Y2, Y10, Y3
+	VSUBPD       Y10, Y2, Y2
+	VMOVUPD      (SP), Y4
+	VMOVUPD      32(SP), Y6
+	VMOVAPD      Y4, Y7
+	VFMADD231PD  constant7<>+0(SB), Y3, Y7
+	VFNMADD231PD constant7<>+0(SB), Y3, Y4
+	VMOVAPD      Y6, Y3
 	VFMADD231PD  constant7<>+0(SB), Y2, Y3
-	VFNMADD231PD constant7<>+0(SB), Y2, Y7
+	VFNMADD231PD constant7<>+0(SB), Y2, Y6
 	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y8, (R12)
+	VMOVUPD      Y7, (R12)
 	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R9)(R10*1), R12
 	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y5, (R12)
-	VMOVUPD      Y7, (R12)(BX*1)
-	VMOVUPD      128(SP), Y2
-	VMOVUPD      160(SP), Y3
-	VADDPD       Y4, Y2, Y5
-	VSUBPD       Y4, Y2, Y2
-	VADDPD       Y0, Y3, Y4
+	VMOVUPD      Y4, (R12)
+	VMOVUPD      Y6, (R12)(BX*1)
+	VMOVUPD      64(SP), Y2
+	VMOVUPD      96(SP), Y3
+	VADDPD       Y5, Y2, Y4
+	VSUBPD       Y5, Y2, Y2
+	VADDPD       Y0, Y3, Y5
 	VSUBPD       Y0, Y3, Y0
 	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Y5, (R12)
+	VMOVUPD      Y4, (R12)
 	VMOVUPD      Y0, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
 	LEAQ         (R12)(R10*4), R12
 	VMOVUPD      Y2, (R12)
-	VMOVUPD      Y4, (R12)(BX*1)
-	VADDPD       Y6, Y1, Y0
-	VSUBPD       Y1, Y6, Y1
-	VMOVUPD      192(SP), Y2
-	VMOVUPD      224(SP), Y3
+	VMOVUPD      Y5, (R12)(BX*1)
+	VADDPD       Y8, Y1, Y0
+	VSUBPD       Y1, Y8, Y1
+	VMOVUPD      128(SP), Y2
+	VMOVUPD      160(SP), Y3
 	VMOVAPD      Y2, Y4
 	VFMADD231PD  constant7<>+0(SB), Y1, Y4
 	VFNMADD231PD constant7<>+0(SB), Y1, Y2
@@ -1620,8 +1598,6 @@ loop65:
 	LEAQ         (R12)(R10*2), R12
 	VMOVUPD      Y4, (R12)
 	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
 	LEAQ         (R12)(R10*4), R12
 	VMOVUPD      Y2, (R12)
 	VMOVUPD      Y1, (R12)(BX*1)
@@ -1661,7 +1637,6 @@ rest66:
 	VMULPD       Y7, Y6, Y7
 	VFNMADD231PD Y8, Y6, Y9
 	VFMADD231PD  Y8, Y5, Y7
-	LEAQ         (DI)(R8*2), R11
 	LEAQ         (R11)(R8*4), R11
 	VMASKMOVPD   (R11), Y0, Y5
 	VMASKMOVPD   (R11)(DX*1), Y0, Y6
@@ -1683,115 +1658,106 @@ rest66:
 	VSUBPD       Y7, Y1, Y1
 	VADDPD       Y6, Y2, Y7
 	VSUBPD       Y6, Y2, Y2
-	VMOVUPD      Y8, (SP)
-	VMOVUPD      Y5, 32(SP)
-	VMOVUPD      Y9, 64(SP)
-	VMOVUPD      Y2, 96(SP)
-	VMOVUPD      Y3, 128(SP)
-	VMOVUPD      Y4, 160(SP)
-	VMOVUPD      Y1, 192(SP)
-	VMOVUPD      Y7, 224(SP)
+	VMOVUPD      Y9, (SP)
+	VMOVUPD      Y2, 32(SP)
+	VMOVUPD      Y3, 64(SP)
+	VMOVUPD      Y4, 96(SP)
+	VMOVUPD      Y1, 128(SP)
+	VMOVUPD      Y7, 160(SP)
 	LEAQ         (DI)(R8*1), R11
 	VMASKMOVPD   (R11), Y0, Y1
 	VMASKMOVPD   (R11)(DX*1), Y0, Y2
 	VBROADCASTSD (CX), Y3
 	VBROADCASTSD 8(CX), Y4
-	VMULPD       Y3, Y1, Y5
+	VMULPD       Y3, Y1, Y6
 	VMULPD       Y3, Y2, Y3
-	VFNMADD231PD Y4, Y2, Y5
+	VFNMADD231PD Y4, Y2, Y6
 	VFMADD231PD  Y4, Y1, Y3
-	LEAQ         (DI)(R8*1), R11
 	LEAQ         (R11)(R8*4), R11
 	VMASKMOVPD   (R11), Y0, Y1
 	VMASKMOVPD   (R11)(DX*1), Y0, Y2
 	VBROADCASTSD 64(CX), Y4
-	VBROADCASTSD 72(CX), Y6
-	VMULPD       Y4, Y1, Y7
+	VBROADCASTSD 72(CX), Y7
+	VMULPD       Y4, Y1, Y9
 	VMULPD       Y4, Y2, Y4
-	VFNMADD231PD Y6, Y2, Y7
-	VFMADD231PD  Y6, Y1, Y4
-	VADDPD       Y7, Y5, Y1
-	VSUBPD       Y7, Y5, Y2
-	VADDPD       Y4, Y3, Y5
+	VFNMADD231PD Y7, Y2, Y9
+	VFMADD231PD  Y7, Y1, Y4
+	VADDPD       Y9, Y6, Y1
+	VSUBPD       Y9, Y6, Y2
+	VADDPD       Y4, Y3, Y6
 	VSUBPD       Y4, Y3, Y3
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y4
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	VBROADCASTSD 32(CX), Y7
-	VBROADCASTSD 40(CX), Y8
-	VMULPD       Y7, Y4, Y9
-	VMULPD       Y7, Y6, Y7
-	VFNMADD231PD Y8, Y6, Y9
-	VFMADD231PD  Y8, Y4, Y7
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (DI)(R8*2), DI
+	VMASKMOVPD   (DI), Y0, Y4
+	VMASKMOVPD   (DI)(DX*1), Y0, Y7
+	VBROADCASTSD 32(CX), Y9
+	VBROADCASTSD 40(CX), Y10
+	VMULPD       Y9, Y4, Y11
+	VMULPD       Y9, Y7, Y9
+	VFNMADD231PD Y10, Y7, Y11
+	VFMADD231PD  Y10, Y4, Y9
 	LEAQ         (DI)(R8*4), DI
 	VMASKMOVPD   (DI), Y0, Y4
-	VMASKMOVPD   (DI)(DX*1), Y0, Y6
-	VBROADCASTSD 96(CX), Y8
-	VBROADCASTSD 104(CX), Y10
-	VMULPD       Y8, Y4, Y11
-	VMULPD       Y8, Y6, Y8
-	VFNMADD231PD Y10, Y6, Y11
-	VFMADD231PD  Y10, Y4, Y8
-	VADDPD       Y11, Y9, Y4
-	VSUBPD       Y11, Y9, Y6
-	VADDPD       Y8, Y7, Y9
-	VSUBPD       Y8, Y7, Y7
-	VADDPD       Y4, Y1, Y8
+	VMASKMOVPD   (DI)(DX*1), Y0, Y7
+	VBROADCASTSD 96(CX), Y10
+	VBROADCASTSD 104(CX), Y12
+	VMULPD       Y10, Y4, Y13
+	VMULPD       Y10, Y7, Y10
+	VFNMADD231PD Y12, Y7, Y13
+	VFMADD231PD  Y12, Y4, Y10
+	VADDPD       Y13, Y11, Y4
+	VSUBPD       Y13, Y11, Y7
+	VADDPD       Y10, Y9, Y11
+	VSUBPD       Y10, Y9, Y9
+	VADDPD       Y4, Y1, Y10
 	VSUBPD       Y4, Y1, Y1
-	VADDPD       Y9, Y5, Y4
-	VSUBPD       Y9, Y5, Y5
-	VADDPD       Y7, Y2, Y9
-	VSUBPD       Y7, Y2, Y2
-	VADDPD       Y6, Y3, Y7
-	VSUBPD       Y6, Y3, Y3
-	VMOVUPD      (SP), Y6
-	VMOVUPD      32(SP), Y10
-	VADDPD       Y8, Y6, Y11
-	VSUBPD       Y8, Y6, Y6
-	VADDPD       Y4, Y10, Y8
-	VSUBPD       Y4, Y10, Y4
-	VMASKMOVPD   Y11, Y0, (R9)
-	VMASKMOVPD   Y8, Y0, (R9)(BX*1)
+	VADDPD       Y11, Y6, Y4
+	VSUBPD       Y11, Y6, Y6
+	VADDPD       Y9, Y2, Y11
+	VSUBPD       Y9, Y2, Y2
+	VADDPD       Y7, Y3, Y9
+	VSUBPD       Y7, Y3, Y3
+	VADDPD       Y10, Y8, Y7
+	VSUBPD       Y10, Y8, Y8
+	VADDPD       Y4, Y5, Y10
+	VSUBPD       Y4, Y5, Y4
+	VMASKMOVPD   Y7, Y0, (R9)
+	VMASKMOVPD   Y10, Y0, (R9)(BX*1)
 	LEAQ         (R9)(R10*4), DI
-	VMASKMOVPD   Y6, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (DI)
 	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	VADDPD       Y3, Y9, Y4
-	VSUBPD       Y9, Y3, Y3
-	VMOVUPD      64(SP), Y6
-	VMOVUPD      96(SP), Y8
-	VMOVAPD      Y6, Y9
-	VFMADD231PD  constant7<>+0(SB), Y4, Y9
-	VFNMADD231PD constant7<>+0(SB), Y4, Y6
-	VMOVAPD      Y8, Y4
+	VADDPD       Y3, Y11, Y4
+	VSUBPD       Y11, Y3, Y3
+	VMOVUPD      (SP), Y5
+	VMOVUPD      32(SP), Y7
+	VMOVAPD      Y5, Y8
+	VFMADD231PD  constant7<>+0(SB), Y4, Y8
+	VFNMADD231PD constant7<>+0(SB), Y4, Y5
+	VMOVAPD      Y7, Y4
 	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VFNMADD231PD constant7<>+0(SB), Y3, Y8
+	VFNMADD231PD constant7<>+0(SB), Y3, Y7
 	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y9, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (DI)
 	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*1), DI
 	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y6, Y0, (DI)
-	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
-	VMOVUPD      128(SP), Y3
-	VMOVUPD      160(SP), Y4
-	VADDPD       Y5, Y3, Y6
-	VSUBPD       Y5, Y3, Y3
-	VADDPD       Y1, Y4, Y5
+	VMASKMOVPD   Y5, Y0, (DI)
+	VMASKMOVPD   Y7, Y0, (DI)(BX*1)
+	VMOVUPD      64(SP), Y3
+	VMOVUPD      96(SP), Y4
+	VADDPD       Y6, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y1, Y4, Y6
 	VSUBPD       Y1, Y4, Y1
 	LEAQ         (R9)(R10*2), DI
-	VMASKMOVPD   Y6, Y0, (DI)
+	VMASKMOVPD   Y5, Y0, (DI)
 	VMASKMOVPD   Y1, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
 	LEAQ         (DI)(R10*4), DI
 	VMASKMOVPD   Y3, Y0, (DI)
-	VMASKMOVPD   Y5, Y0, (DI)(BX*1)
-	VADDPD       Y7, Y2, Y1
-	VSUBPD       Y2, Y7, Y2
-	VMOVUPD      192(SP), Y3
-	VMOVUPD      224(SP), Y4
+	VMASKMOVPD   Y6, Y0, (DI)(BX*1)
+	VADDPD       Y9, Y2, Y1
+	VSUBPD       Y2, Y9, Y2
+	VMOVUPD      128(SP), Y3
+	VMOVUPD      160(SP), Y4
 	VMOVAPD      Y3, Y5
 	VFMADD231PD  constant7<>+0(SB), Y2, Y5
 	VFNMADD231PD constant7<>+0(SB), Y2, Y3
@@ -1802,8 +1768,6 @@ rest66:
 	LEAQ         (DI)(R10*2), DI
 	VMASKMOVPD   Y5, Y0, (DI)
 	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
 	LEAQ         (DI)(R10*4), DI
 	VMASKMOVPD   Y3, Y0, (DI)
 	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
@@ -1866,7 +1830,6 @@ loop71:
 	LEAQ         (SI)(DI*2), R11
 	VMOVUPD      (R11), Y3
 	VMOVUPD      (R11)(CX*1), Y5
-	LEAQ         (SI)(DI*2), R11
 	LEAQ         (R11)(DI*4), R11
 	VMOVUPD      (R11), Y6
 	VMOVUPD      (R11)(CX*1), Y7
@@ -1882,18 +1845,15 @@ loop71:
 	VSUBPD       Y5, Y0, Y0
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      Y7, (SP)
-	VMOVUPD      Y8, 32(SP)
-	VMOVUPD      Y6, 64(SP)
-	VMOVUPD      Y1, 96(SP)
-	VMOVUPD      Y4, 128(SP)
-	VMOVUPD      Y2, 160(SP)
-	VMOVUPD      Y0, 192(SP)
-	VMOVUPD      Y5, 224(SP)
+	VMOVUPD      Y6, (SP)
+	VMOVUPD      Y1, 32(SP)
+	VMOVUPD      Y4, 64(SP)
+	VMOVUPD      Y2, 96(SP)
+	VMOVUPD      Y0, 128(SP)
+	VMOVUPD      Y5, 160(SP)
 	LEAQ         (SI)(DI*1), R11
 	VMOVUPD      (R11), Y0
 	VMOVUPD      (R11)(CX*1), Y1
-	LEAQ         (SI)(DI*1), R11
 	LEAQ         (R11)(DI*4), R11
 	VMOVUPD      (R11), Y2
 	VMOVUPD      (R11)(CX*1), Y3
@@ -1905,38 +1865,34 @@ loop71:
 	LEAQ         (R11)(DI*2), R11
 	VMOVUPD      (R11), Y3
 	VMOVUPD      (R11)(CX*1), Y5
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*2), R11
 	LEAQ         (R11)(DI*4), R11
 	VMOVUPD      (R11), Y6
-	VMOVUPD      (R11)(CX*1), Y7
-	VADDPD       Y6, Y3, Y8
+	VMOVUPD      (R11)(CX*1), Y9
+	VADDPD       Y6, Y3, Y10
 	VSUBPD       Y6, Y3, Y3
-	VADDPD       Y7, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VADDPD       Y8, Y4, Y7
-	VSUBPD       Y8, Y4, Y4
-	VADDPD       Y6, Y2, Y8
+	VADDPD       Y9, Y5, Y6
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y10, Y4, Y9
+	VSUBPD       Y10, Y4, Y4
+	VADDPD       Y6, Y2, Y10
 	VSUBPD       Y6, Y2, Y2
 	VADDPD       Y5, Y0, Y6
 	VSUBPD       Y5, Y0, Y0
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      (SP), Y3
-	VMOVUPD      32(SP), Y9
-	VADDPD       Y7, Y3, Y10
-	VSUBPD       Y7, Y3, Y3
-	VADDPD       Y8, Y9, Y7
-	VSUBPD       Y8, Y9, Y8
-	VMOVUPD      Y10, (R8)
-	VMOVUPD      Y7, (R8)(DX*1)
+	VADDPD       Y9, Y7, Y3
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y10, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VMOVUPD      Y3, (R8)
+	VMOVUPD      Y9, (R8)(DX*1)
 	LEAQ         (R8)(R9*4), R11
-	VMOVUPD      Y3, (R11)
+	VMOVUPD      Y7, (R11)
 	VMOVUPD      Y8, (R11)(DX*1)
 	VADDPD       Y1, Y6, Y3
 	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      64(SP), Y6
-	VMOVUPD      96(SP), Y7
+	VMOVUPD      (SP), Y6
+	VMOVUPD      32(SP), Y7
 	VMOVAPD      Y6, Y8
 	VFMADD231PD  constant7<>+0(SB), Y3, Y8
 	VFNMADD231PD constant7<>+0(SB), Y3, Y6
@@ -1946,12 +1902,11 @@ loop71:
 	LEAQ         (R8)(R9*1), R11
 	VMOVUPD      Y8, (R11)
 	VMOVUPD      Y3, (R11)(DX*1)
-	LEAQ         (R8)(R9*1), R11
 	LEAQ         (R11)(R9*4), R11
 	VMOVUPD      Y6, (R11)
 	VMOVUPD      Y7, (R11)(DX*1)
-	VMOVUPD      128(SP), Y1
-	VMOVUPD      160(SP), Y3
+	VMOVUPD      64(SP), Y1
+	VMOVUPD      96(SP), Y3
 	VADDPD       Y2, Y1, Y6
 	VSUBPD       Y2, Y1, Y1
 	VADDPD       Y4, Y3, Y2
@@ -1959,14 +1914,13 @@ loop71:
 	LEAQ         (R8)(R9*2), R11
 	VMOVUPD      Y6, (R11)
 	VMOVUPD      Y3, (R11)(DX*1)
-	LEAQ         (R8)(R9*2), R11
 	LEAQ         (R11)(R9*4), R11
 	VMOVUPD      Y1, (R11)
 	VMOVUPD      Y2, (R11)(DX*1)
 	VADDPD       Y5, Y0, Y1
 	VSUBPD       Y0, Y5, Y0
-	VMOVUPD      192(SP), Y2
-	VMOVUPD      224(SP), Y3
+	VMOVUPD      128(SP), Y2
+	VMOVUPD      160(SP), Y3
 	VMOVAPD      Y2, Y4
 	VFMADD231PD  constant7<>+0(SB), Y0, Y4
 	VFNMADD231PD constant7<>+0(SB), Y0, Y2
@@ -1977,8 +1931,6 @@ loop71:
 	LEAQ         (R11)(R9*2), R11
 	VMOVUPD      Y4, (R11)
 	VMOVUPD      Y3, (R11)(DX*1)
-	LEAQ         (R8)(R9*1), R11
-	LEAQ         (R11)(R9*2), R11
 	LEAQ         (R11)(R9*4), R11
 	VMOVUPD      Y2, (R11)
 	VMOVUPD      Y0, (R11)(DX*1)
@@ -2006,7 +1958,6 @@ rest72:
 	LEAQ         (SI)(DI*2), R10
 	VMASKMOVPD   (R10), Y0, Y4
 	VMASKMOVPD   (R10)(CX*1), Y0, Y6
-	LEAQ         (SI)(DI*2), R10
 	LEAQ         (R10)(DI*4), R10
 	VMASKMOVPD   (R10), Y0, Y7
 	VMASKMOVPD   (R10)(CX*1), Y0, Y8
@@ -2022,18 +1973,15 @@ rest72:
 	VSUBPD       Y6, Y1, Y1
 	VADDPD       Y4, Y2, Y6
 	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y8, (SP)
-	VMOVUPD      Y9, 32(SP)
-	VMOVUPD      Y7, 64(SP)
-	VMOVUPD      Y2, 96(SP)
-	VMOVUPD      Y5, 128(SP)
-	VMOVUPD      Y3, 160(SP)
-	VMOVUPD      Y1, 192(SP)
-	VMOVUPD      Y6, 224(SP)
+	VMOVUPD      Y7, (SP)
+	VMOVUPD      Y2, 32(SP)
+	VMOVUPD      Y5, 64(SP)
+	VMOVUPD      Y3, 96(SP)
+	VMOVUPD      Y1, 128(SP)
+	VMOVUPD      Y6, 160(SP)
 	LEAQ         (SI)(DI*1), R10
 	VMASKMOVPD   (R10), Y0, Y1
 	VMASKMOVPD   (R10)(CX*1), Y0, Y2
-	LEAQ         (SI)(DI*1), R10
 	LEAQ         (R10)(DI*4), R10
 	VMASKMOVPD   (R10), Y0, Y3
 	VMASKMOVPD   (R10)(CX*1), Y0, Y4
@@ -2041,42 +1989,38 @@ rest72:
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (SI)(DI*1), R10
-	LEAQ         (R10)(DI*2), R10
-	VMASKMOVPD   (R10), Y0, Y4
-	VMASKMOVPD   (R10)(CX*1), Y0, Y6
 	LEAQ         (SI)(DI*1), SI
 	LEAQ         (SI)(DI*2), SI
+	VMASKMOVPD   (SI), Y0, Y4
+	VMASKMOVPD   (SI)(CX*1), Y0, Y6
 	LEAQ         (SI)(DI*4), SI
 	VMASKMOVPD   (SI), Y0, Y7
-	VMASKMOVPD   (SI)(CX*1), Y0, Y8
-	VADDPD       Y7, Y4, Y9
+	VMASKMOVPD   (SI)(CX*1), Y0, Y10
+	VADDPD       Y7, Y4, Y11
 	VSUBPD       Y7, Y4, Y4
-	VADDPD       Y8, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VADDPD       Y9, Y5, Y8
-	VSUBPD       Y9, Y5, Y5
-	VADDPD       Y7, Y3, Y9
+	VADDPD       Y10, Y6, Y7
+	VSUBPD       Y10, Y6, Y6
+	VADDPD       Y11, Y5, Y10
+	VSUBPD       Y11, Y5, Y5
+	VADDPD       Y7, Y3, Y11
 	VSUBPD       Y7, Y3, Y3
 	VADDPD       Y6, Y1, Y7
 	VSUBPD       Y6, Y1, Y1
 	VADDPD       Y4, Y2, Y6
 	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      (SP), Y4
-	VMOVUPD      32(SP), Y10
-	VADDPD       Y8, Y4, Y11
-	VSUBPD       Y8, Y4, Y4
-	VADDPD       Y9, Y10, Y8
-	VSUBPD       Y9, Y10, Y9
-	VMASKMOVPD   Y11, Y0, (R8)
-	VMASKMOVPD   Y8, Y0, (R8)(DX*1)
+	VADDPD       Y10, Y8, Y4
+	VSUBPD       Y10, Y8, Y8
+	VADDPD       Y11, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VMASKMOVPD   Y4, Y0, (R8)
+	VMASKMOVPD   Y10, Y0, (R8)(DX*1)
 	LEAQ         (R8)(R9*4), SI
-	VMASKMOVPD   Y4, Y0, (SI)
+	VMASKMOVPD   Y8, Y0, (SI)
 	VMASKMOVPD   Y9, Y0, (SI)(DX*1)
 	VADDPD       Y2, Y7, Y4
 	VSUBPD       Y7, Y2, Y2
-	VMOVUPD      64(SP), Y7
-	VMOVUPD      96(SP), Y8
+	VMOVUPD      (SP), Y7
+	VMOVUPD      32(SP), Y8
 	VMOVAPD      Y7, Y9
 	VFMADD231PD  constant7<>+0(SB), Y4, Y9
 	VFNMADD231PD constant7<>+0(SB), Y4, Y7
@@ -2086,12 +2030,11 @@ rest72:
 	LEAQ         (R8)(R9*1), SI
 	VMASKMOVPD   Y9, Y0, (SI)
 	VMASKMOVPD   Y4, Y0, (SI)(DX*1)
-	LEAQ         (R8)(R9*1), SI
 	LEAQ         (SI)(R9*4), SI
 	VMASKMOVPD   Y7, Y0, (SI)
 	VMASKMOVPD   Y8, Y0, (SI)(DX*1)
-	VMOVUPD      128(SP), Y2
-	VMOVUPD      160(SP), Y4
+	VMOVUPD      64(SP), Y2
+	VMOVUPD      96(SP), Y4
 	VADDPD       Y3, Y2, Y7
 	VSUBPD       Y3, Y2, Y2
 	VADDPD       Y5, Y4, Y3
@@ -2099,14 +2042,13 @@ rest72:
 	LEAQ         (R8)(R9*2), SI
 	VMASKMOVPD   Y7, Y0, (SI)
 	VMASKMOVPD   Y4, Y0, (SI)(DX*1)
-	LEAQ         (R8)(R9*2), SI
 	LEAQ         (SI)(R9*4), SI
 	VMASKMOVPD   Y2, Y0, (SI)
 	VMASKMOVPD   Y3, Y0, (SI)(DX*1)
 	VADDPD       Y6, Y1, Y2
 	VSUBPD       Y1, Y6, Y1
-	VMOVUPD      192(SP), Y3
-	VMOVUPD      224(SP), Y4
+	VMOVUPD      128(SP), Y3
+	VMOVUPD      160(SP), Y4
 	VMOVAPD      Y3, Y5
 	VFMADD231PD  constant7<>+0(SB), Y1, Y5
 	VFNMADD231PD constant7<>+0(SB), Y1, Y3
@@ -2117,8 +2059,6 @@ rest72:
 	LEAQ         (SI)(R9*2), SI
 	VMASKMOVPD   Y5, Y0, (SI)
 	VMASKMOVPD   Y4, Y0, (SI)(DX*1)
-	LEAQ         (R8)(R9*1), SI
-	LEAQ         (SI)(R9*2), SI
 	LEAQ         (SI)(R9*4), SI
 	VMASKMOVPD   Y3, Y0, (SI)
 	VMASKMOVPD   Y1, Y0, (SI)(DX*1)
@@ -2229,7 +2169,7 @@ GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
 // func butterfliesAVX512(kind int, steps []int, factors []float64, dstRe []float64, dstIm []float64, srcRe []float64, srcIm []float64, dstStride int, srcStride int, width int)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·butterfliesAVX512(SB), NOSPLIT, $256-176
+TEXT ·butterfliesAVX512(SB), NOSPLIT, $192-176
 	MOVQ kind+0(FP), AX
 	CMPQ AX, $0x00
 	JNE  next75
@@ -2663,7 +2603,7 @@ loop102:
 	VMULPD       Z4, Z3, Z4
 	VFNMADD231PD Z5, Z3, Z6
 	VFMADD231PD  Z5, Z2, Z4
-	LEAQ         (DI)(R8*2), R12
+	LEAQ         (R12)(R8*1), R12
 	VMOVUPD      (R12), Z2
 	VMOVUPD      (R12)(DX*1), Z3
 	VBROADCASTSD 16(CX), Z5
@@ -2691,7 +2631,7 @@ loop102:
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Z2, (R12)
 	VMOVUPD      Z1, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
+	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Z0, (R12)
 	VMOVUPD      Z4, (R12)(BX*1)
 	ADDQ         $0x40, DI
@@ -2708,16 +2648,16 @@ rest103:
 	KMOVW        R12, K1
 	VMOVUPD.Z    (DI), K1, Z0
 	VMOVUPD.Z    (DI)(DX*1), K1, Z1
-	LEAQ         (DI)(R8*1), R11
-	VMOVUPD.Z    (R11), K1, Z2
-	VMOVUPD.Z    (R11)(DX*1), K1, Z3
+	LEAQ         (DI)(R8*1), DI
+	VMOVUPD.Z    (DI), K1, Z2
+	VMOVUPD.Z    (DI)(DX*1), K1, Z3
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
 	VMULPD       Z4, Z2, Z6
 	VMULPD       Z4, Z3, Z4
 	VFNMADD231PD Z5, Z3, Z6
 	VFMADD231PD  Z5, Z2, Z4
-	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(R8*1), DI
 	VMOVUPD.Z    (DI), K1, Z2
 	VMOVUPD.Z    (DI)(DX*1), K1, Z3
 	VBROADCASTSD 16(CX), Z5
@@ -2745,7 +2685,7 @@ rest103:
 	LEAQ         (R9)(R10*1), DI
 	VMOVUPD      Z2, K1, (DI)
 	VMOVUPD      Z1, K1, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
+	LEAQ         (DI)(R10*1), DI
 	VMOVUPD      Z0, K1, (DI)
 	VMOVUPD      Z4, K1, (DI)(BX*1)
 
@@ -2800,7 +2740,7 @@ loop108:
 	LEAQ         (SI)(DI*1), R11
 	VMOVUPD      (R11), Z2
 	VMOVUPD      (R11)(CX*1), Z3
-	LEAQ         (SI)(DI*2), R11
+	LEAQ         (R11)(DI*1), R11
 	VMOVUPD      (R11), Z4
 	VMOVUPD      (R11)(CX*1), Z5
 	VADDPD       Z4, Z2, Z6
@@ -2822,7 +2762,7 @@ loop108:
 	LEAQ         (R8)(R9*1), R11
 	VMOVUPD      Z4, (R11)
 	VMOVUPD      Z1, (R11)(DX*1)
-	LEAQ         (R8)(R9*2), R11
+	LEAQ         (R11)(R9*1), R11
 	VMOVUPD      Z0, (R11)
 	VMOVUPD      Z3, (R11)(DX*1)
 	ADDQ         $0x40, SI
@@ -2839,10 +2779,10 @@ rest109:
 	KMOVW        R11, K1
 	VMOVUPD.Z    (SI), K1, Z0
 	VMOVUPD.Z    (SI)(CX*1), K1, Z1
-	LEAQ         (SI)(DI*1), R10
-	VMOVUPD.Z    (R10), K1, Z2
-	VMOVUPD.Z    (R10)(CX*1), K1, Z3
-	LEAQ         (SI)(DI*2), SI
+	LEAQ         (SI)(DI*1), SI
+	VMOVUPD.Z    (SI), K1, Z2
+	VMOVUPD.Z    (SI)(CX*1), K1, Z3
+	LEAQ         (SI)(DI*1), SI
 	VMOVUPD.Z    (SI), K1, Z4
 	VMOVUPD.Z    (SI)(CX*1), K1, Z5
 	VADDPD       Z4, Z2, Z6
@@ -2864,7 +2804,7 @@ rest109:
 	LEAQ         (R8)(R9*1), SI
 	VMOVUPD      Z4, K1, (SI)
 	VMOVUPD      Z1, K1, (SI)(DX*1)
-	LEAQ         (R8)(R9*2), SI
+	LEAQ         (SI)(R9*1), SI
 	VMOVUPD      Z0, K1, (SI)
 	VMOVUPD      Z3, K1, (SI)(DX*1)
 
@@ -2940,7 +2880,6 @@ loop114:
 	VMULPD       Z6, Z5, Z6
 	VFNMADD231PD Z7, Z5, Z8
 	VFMADD231PD  Z7, Z4, Z6
-	LEAQ         (DI)(R8*1), R12
 	LEAQ         (R12)(R8*2), R12
 	VMOVUPD      (R12), Z4
 	VMOVUPD      (R12)(DX*1), Z5
@@ -2967,11 +2906,10 @@ loop114:
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Z8, (R12)
 	VMOVUPD      Z1, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
+	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Z2, (R12)
 	VMOVUPD      Z3, (R12)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
+	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Z0, (R12)
 	VMOVUPD      Z6, (R12)(BX*1)
 	ADDQ         $0x40, DI
@@ -3001,16 +2939,15 @@ rest115:
 	VSUBPD       Z6, Z0, Z0
 	VADDPD       Z4, Z1, Z3
 	VSUBPD       Z4, Z1, Z1
-	LEAQ         (DI)(R8*1), R11
-	VMOVUPD.Z    (R11), K1, Z4
-	VMOVUPD.Z    (R11)(DX*1), K1, Z5
+	LEAQ         (DI)(R8*1), DI
+	VMOVUPD.Z    (DI), K1, Z4
+	VMOVUPD.Z    (DI)(DX*1), K1, Z5
 	VBROADCASTSD (CX), Z6
 	VBROADCASTSD 8(CX), Z7
 	VMULPD       Z6, Z4, Z8
 	VMULPD       Z6, Z5, Z6
 	VFNMADD231PD Z7, Z5, Z8
 	VFMADD231PD  Z7, Z4, Z6
-	LEAQ         (DI)(R8*1), DI
 	LEAQ         (DI)(R8*2), DI
 	VMOVUPD.Z    (DI), K1, Z4
 	VMOVUPD.Z    (DI)(DX*1), K1, Z5
@@ -3037,11 +2974,10 @@ rest115:
 	LEAQ         (R9)(R10*1), DI
 	VMOVUPD      Z8, K1, (DI)
 	VMOVUPD      Z1, K1, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
+	LEAQ         (DI)(R10*1), DI
 	VMOVUPD      Z2, K1, (DI)
 	VMOVUPD      Z3, K1, (DI)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
+	LEAQ         (DI)(R10*1), DI
 	VMOVUPD      Z0, K1, (DI)
 	VMOVUPD      Z6, K1, (DI)(BX*1)
 
@@ -3103,7 +3039,6 @@ loop120:
 	LEAQ    (SI)(DI*1), R11
 	VMOVUPD (R11), Z3
 	VMOVUPD (R11)(CX*1), Z5
-	LEAQ    (SI)(DI*1), R11
 	LEAQ    (R11)(DI*2), R11
 	VMOVUPD (R11), Z6
 	VMOVUPD (R11)(CX*1), Z7
@@ -3124,11 +3059,10 @@ loop120:
 	LEAQ    (R8)(R9*1), R11
 	VMOVUPD Z6, (R11)
 	VMOVUPD Z1, (R11)(DX*1)
-	LEAQ    (R8)(R9*2), R11
+	LEAQ    (R11)(R9*1), R11
 	VMOVUPD Z4, (R11)
 	VMOVUPD Z2, (R11)(DX*1)
-	LEAQ    (R8)(R9*1), R11
-	LEAQ    (R11)(R9*2), R11
+	LEAQ    (R11)(R9*1), R11
 	VMOVUPD Z0, (R11)
 	VMOVUPD Z5, (R11)(DX*1)
 	ADDQ    $0x40, SI
@@ -3152,10 +3086,9 @@ rest121:
 	VSUBPD    Z2, Z0, Z0
 	VADDPD    Z3, Z1, Z2
 	VSUBPD    Z3, Z1, Z1
-	LEAQ      (SI)(DI*1), R10
-	VMOVUPD.Z (R10), K1, Z3
-	VMOVUPD.Z (R10)(CX*1), K1, Z5
 	LEAQ      (SI)(DI*1), SI
+	VMOVUPD.Z (SI), K1, Z3
+	VMOVUPD.Z (SI)(CX*1), K1, Z5
 	LEAQ      (SI)(DI*2), SI
 	VMOVUPD.Z (SI), K1, Z6
 	VMOVUPD.Z (SI)(CX*1), K1, Z7
@@ -3176,11 +3109,10 @@ rest121:
 	LEAQ      (R8)(R9*1), SI
 	VMOVUPD   Z6, K1, (SI)
 	VMOVUPD   Z1, K1, (SI)(DX*1)
-	LEAQ      (R8)(R9*2), SI
+	LEAQ      (SI)(R9*1), SI
 	VMOVUPD   Z4, K1, (SI)
 	VMOVUPD   Z2, K1, (SI)(DX*1)
-	LEAQ      (R8)(R9*1), SI
-	LEAQ      (SI)(R9*2), SI
+	LEAQ      (SI)(R9*1), SI
 	VMOVUPD   Z0, K1, (SI)
 	VMOVUPD   Z5, K1, (SI)(DX*1)
 
@@ -3263,8 +3195,7 @@ loop126:
 	VMULPD       Z6, Z5, Z6
 	VFNMADD231PD Z7, Z5, Z8
 	VFMADD231PD  Z7, Z3, Z6
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
+	LEAQ         (R12)(R8*1), R12
 	VMOVUPD      (R12), Z3
 	VMOVUPD      (R12)(DX*1), Z5
 	VBROADCASTSD 32(CX), Z7
@@ -3369,8 +3300,7 @@ rest127:
 	VMULPD       Z6, Z5, Z6
 	VFNMADD231PD Z7, Z5, Z8
 	VFMADD231PD  Z7, Z3, Z6
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*2), R8
+	LEAQ         (R11)(R8*1), R8
 	VMOVUPD.Z    (R8), K1, Z3
 	VMOVUPD.Z    (R8)(DX*1), K1, Z5
 	VBROADCASTSD 32(CX), Z7
@@ -3492,8 +3422,7 @@ loop132:
 	LEAQ         (SI)(DI*2), R11
 	VMOVUPD      (R11), Z3
 	VMOVUPD      (R11)(CX*1), Z5
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*2), R11
+	LEAQ         (R11)(DI*1), R11
 	VMOVUPD      (R11), Z6
 	VMOVUPD      (R11)(CX*1), Z7
 	VADDPD       Z6, Z3, Z8
@@ -3574,8 +3503,7 @@ rest133:
 	LEAQ         (SI)(DI*2), R10
 	VMOVUPD.Z    (R10), K1, Z3
 	VMOVUPD.Z    (R10)(CX*1), K1, Z5
-	LEAQ         (SI)(DI*1), R10
-	LEAQ         (R10)(DI*2), DI
+	LEAQ         (R10)(DI*1), DI
 	VMOVUPD.Z    (DI), K1, Z6
 	VMOVUPD.Z    (DI)(CX*1), K1, Z7
 	VADDPD       Z6, Z3, Z8
@@ -3704,7 +3632,6 @@ loop138:
 	VMULPD       Z6, Z5, Z6
 	VFNMADD231PD Z7, Z5, Z8
 	VFMADD231PD  Z7, Z4, Z6
-	LEAQ         (DI)(R8*2), R12
 	LEAQ         (R12)(R8*4), R12
 	VMOVUPD      (R12), Z4
 	VMOVUPD      (R12)(DX*1), Z5
@@ -3735,7 +3662,6 @@ loop138:
 	VMULPD       Z10, Z9, Z10
 	VFNMADD231PD Z11, Z9, Z12
 	VFMADD231PD  Z11, Z5, Z10
-	LEAQ         (DI)(R8*1), R12
 	LEAQ         (R12)(R8*4), R12
 	VMOVUPD      (R12), Z5
 	VMOVUPD      (R12)(DX*1), Z9
@@ -3759,8 +3685,6 @@ loop138:
 	VMULPD       Z14, Z13, Z14
 	VFNMADD231PD Z15, Z13, Z16
 	VFMADD231PD  Z15, Z11, Z14
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
 	LEAQ         (R12)(R8*4), R12
 	VMOVUPD      (R12), Z11
 	VMOVUPD      (R12)(DX*1), Z13
@@ -3802,7 +3726,6 @@ loop138:
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Z10, (R12)
 	VMOVUPD      Z4, (R12)(BX*1)
-	LEAQ         (R9)(R10*1), R12
 	LEAQ         (R12)(R10*4), R12
 	VMOVUPD      Z8, (R12)
 	VMOVUPD      Z1, (R12)(BX*1)
@@ -3813,7 +3736,6 @@ loop138:
 	LEAQ         (R9)(R10*2), R12
 	VMOVUPD      Z1, (R12)
 	VMOVUPD      Z3, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
 	LEAQ         (R12)(R10*4), R12
 	VMOVUPD      Z2, (R12)
 	VMOVUPD      Z4, (R12)(BX*1)
@@ -3829,8 +3751,6 @@ loop138:
 	LEAQ         (R12)(R10*2), R12
 	VMOVUPD      Z3, (R12)
 	VMOVUPD      Z6, (R12)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
 	LEAQ         (R12)(R10*4), R12
 	VMOVUPD      Z0, (R12)
 	VMOVUPD      Z2, (R12)(BX*1)
@@ -3870,7 +3790,6 @@ rest139:
 	VMULPD       Z6, Z5, Z6
 	VFNMADD231PD Z7, Z5, Z8
 	VFMADD231PD  Z7, Z4, Z6
-	LEAQ         (DI)(R8*2), R11
 	LEAQ         (R11)(R8*4), R11
 	VMOVUPD.Z    (R11), K1, Z4
 	VMOVUPD.Z    (R11)(DX*1), K1, Z5
@@ -3901,7 +3820,6 @@ rest139:
 	VMULPD       Z10, Z9, Z10
 	VFNMADD231PD Z11, Z9, Z12
 	VFMADD231PD  Z11, Z5, Z10
-	LEAQ         (DI)(R8*1), R11
 	LEAQ         (R11)(R8*4), R11
 	VMOVUPD.Z    (R11), K1, Z5
 	VMOVUPD.Z    (R11)(DX*1), K1, Z9
@@ -3915,18 +3833,16 @@ rest139:
 	VSUBPD       Z14, Z12, Z9
 	VADDPD       Z11, Z10, Z12
 	VSUBPD       Z11, Z10, Z10
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z11
-	VMOVUPD.Z    (R11)(DX*1), K1, Z13
+	LEAQ         (DI)(R8*1), DI
+	LEAQ         (DI)(R8*2), DI
+	VMOVUPD.Z    (DI), K1, Z11
+	VMOVUPD.Z    (DI)(DX*1), K1, Z13
 	VBROADCASTSD 32(CX), Z14
 	VBROADCASTSD 40(CX), Z15
 	VMULPD       Z14, Z11, Z16
 	VMULPD       Z14, Z13, Z14
 	VFNMADD231PD Z15, Z13, Z16
 	VFMADD231PD  Z15, Z11, Z14
-	LEAQ         (DI)(R8*1), DI
-	LEAQ         (DI)(R8*2), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPD.Z    (DI), K1, Z11
 	VMOVUPD.Z    (DI)(DX*1), K1, Z13
@@ -3968,7 +3884,6 @@ rest139:
 	LEAQ         (R9)(R10*1), DI
 	VMOVUPD      Z10, K1, (DI)
 	VMOVUPD      Z4, K1, (DI)(BX*1)
-	LEAQ         (R9)(R10*1), DI
 	LEAQ         (DI)(R10*4), DI
 	VMOVUPD      Z8, K1, (DI)
 	VMOVUPD      Z1, K1, (DI)(BX*1)
@@ -3979,7 +3894,6 @@ rest139:
 	LEAQ         (R9)(R10*2), DI
 	VMOVUPD      Z1, K1, (DI)
 	VMOVUPD      Z3, K1, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
 	LEAQ         (DI)(R10*4), DI
 	VMOVUPD      Z2, K1, (DI)
 	VMOVUPD      Z4, K1, (DI)(BX*1)
@@ -3995,8 +3909,6 @@ rest139:
 	LEAQ         (DI)(R10*2), DI
 	VMOVUPD      Z3, K1, (DI)
 	VMOVUPD      Z6, K1, (DI)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
 	LEAQ         (DI)(R10*4), DI
 	VMOVUPD      Z0, K1, (DI)
 	VMOVUPD      Z2, K1, (DI)(BX*1)
@@ -4059,7 +3971,6 @@ loop144:
 	LEAQ         (SI)(DI*2), R11
 	VMOVUPD      (R11), Z3
 	VMOVUPD      (R11)(CX*1), Z5
-	LEAQ         (SI)(DI*2), R11
 	LEAQ         (R11)(DI*4), R11
 	VMOVUPD      (R11), Z6
 	VMOVUPD      (R11)(CX*1), Z7
@@ -4078,7 +3989,6 @@ loop144:
 	LEAQ         (SI)(DI*1), R11
 	VMOVUPD      (R11), Z3
 	VMOVUPD      (R11)(CX*1), Z9
-	LEAQ         (SI)(DI*1), R11
 	LEAQ         (R11)(DI*4), R11
 	VMOVUPD      (R11), Z10
 	VMOVUPD      (R11)(CX*1), Z11
@@ -4090,8 +4000,6 @@ loop144:
 	LEAQ         (R11)(DI*2), R11
 	VMOVUPD      (R11), Z11
 	VMOVUPD      (R11)(CX*1), Z13
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*2), R11
 	LEAQ         (R11)(DI*4), R11
 	VMOVUPD      (R11), Z14
 	VMOVUPD      (R11)(CX*1), Z15
@@ -4127,7 +4035,6 @@ loop144:
 	LEAQ         (R8)(R9*1), R11
 	VMOVUPD      Z9, (R11)
 	VMOVUPD      Z7, (R11)(DX*1)
-	LEAQ         (R8)(R9*1), R11
 	LEAQ         (R11)(R9*4), R11
 	VMOVUPD      Z6, (R11)
 	VMOVUPD      Z1, (R11)(DX*1)
@@ -4138,7 +4045,6 @@ loop144:
 	LEAQ         (R8)(R9*2), R11
 	VMOVUPD      Z1, (R11)
 	VMOVUPD      Z2, (R11)(DX*1)
-	LEAQ         (R8)(R9*2), R11
 	LEAQ         (R11)(R9*4), R11
 	VMOVUPD      Z4, (R11)
 	VMOVUPD      Z6, (R11)(DX*1)
@@ -4154,8 +4060,6 @@ loop144:
 	LEAQ         (R11)(R9*2), R11
 	VMOVUPD      Z3, (R11)
 	VMOVUPD      Z5, (R11)(DX*1)
-	LEAQ         (R8)(R9*1), R11
-	LEAQ         (R11)(R9*2), R11
 	LEAQ         (R11)(R9*4), R11
 	VMOVUPD      Z0, (R11)
 	VMOVUPD      Z2, (R11)(DX*1)
@@ -4183,7 +4087,6 @@ rest145:
 	LEAQ         (SI)(DI*2), R10
 	VMOVUPD.Z    (R10), K1, Z3
 	VMOVUPD.Z    (R10)(CX*1), K1, Z5
-	LEAQ         (SI)(DI*2), R10
 	LEAQ         (R10)(DI*4), R10
 	VMOVUPD.Z    (R10), K1, Z6
 	VMOVUPD.Z    (R10)(CX*1), K1, Z7
@@ -4202,7 +4105,6 @@ rest145:
 	LEAQ         (SI)(DI*1), R10
 	VMOVUPD.Z    (R10), K1, Z3
 	VMOVUPD.Z    (R10)(CX*1), K1, Z9
-	LEAQ         (SI)(DI*1), R10
 	LEAQ         (R10)(DI*4), R10
 	VMOVUPD.Z    (R10), K1, Z10
 	VMOVUPD.Z    (R10)(CX*1), K1, Z11
@@ -4210,12 +4112,10 @@ rest145:
 	VSUBPD       Z10, Z3, Z3
 	VADDPD       Z11, Z9, Z10
 	VSUBPD       Z11, Z9, Z9
-	LEAQ         (SI)(DI*1), R10
-	LEAQ         (R10)(DI*2), R10
-	VMOVUPD.Z    (R10), K1, Z11
-	VMOVUPD.Z    (R10)(CX*1), K1, Z13
 	LEAQ         (SI)(DI*1), SI
 	LEAQ         (SI)(DI*2), SI
+	VMOVUPD.Z    (SI), K1, Z11
+	VMOVUPD.Z    (SI)(CX*1), K1, Z13
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPD.Z    (SI), K1, Z14
 	VMOVUPD.Z    (SI)(CX*1), K1, Z15
@@ -4251,7 +4151,6 @@ rest145:
 	LEAQ         (R8)(R9*1), SI
 	VMOVUPD      Z9, K1, (SI)
 	VMOVUPD      Z7, K1, (SI)(DX*1)
-	LEAQ         (R8)(R9*1), SI
 	LEAQ         (SI)(R9*4), SI
 	VMOVUPD      Z6, K1, (SI)
 	VMOVUPD      Z1, K1, (SI)(DX*1)
@@ -4262,7 +4161,6 @@ rest145:
 	LEAQ         (R8)(R9*2), SI
 	VMOVUPD      Z1, K1, (SI)
 	VMOVUPD      Z2, K1, (SI)(DX*1)
-	LEAQ         (R8)(R9*2), SI
 	LEAQ         (SI)(R9*4), SI
 	VMOVUPD      Z4, K1, (SI)
 	VMOVUPD      Z6, K1, (SI)(DX*1)
@@ -4278,8 +4176,6 @@ rest145:
 	LEAQ         (SI)(R9*2), SI
 	VMOVUPD      Z3, K1, (SI)
 	VMOVUPD      Z5, K1, (SI)(DX*1)
-	LEAQ         (R8)(R9*1), SI
-	LEAQ         (SI)(R9*2), SI
 	LEAQ         (SI)(R9*4), SI
 	VMOVUPD      Z0, K1, (SI)
 	VMOVUPD      Z2, K1, (SI)(DX*1)

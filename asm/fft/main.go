@@ -3,6 +3,8 @@
 package main
 
 import (
+	"math/bits"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -28,7 +30,7 @@ func main() {
 // butterflies branches to the pass for the kind, with or without twiddles.
 func butterflies(w vec.Width) {
 	done := vec.Label("done")
-	spill := build.AllocLocal(8 * vec.AVX2.Bytes())
+	spill := build.AllocLocal(6 * vec.AVX2.Bytes())
 	variant := func(kind int, twiddled bool, factors int, body func(*butterfly)) {
 		next := vec.Label("next")
 		build.CMPQ(vec.Int("kind"), operand.U8(kind))
@@ -65,7 +67,7 @@ func pass(b butterfly, factors int, body func(*butterfly)) {
 		b.dst.seek("dst", step.Offset(16))
 		left := vec.Int("width")
 		vec.While(left, b.Lanes, func() {
-			body(&b)
+			body(new(b))
 			build.ADDQ(operand.U8(b.Bytes()), b.src.first)
 			build.ADDQ(operand.U8(b.Bytes()), b.dst.first)
 		})
@@ -73,7 +75,7 @@ func pass(b butterfly, factors int, body func(*butterfly)) {
 		build.TESTQ(left, left)
 		build.JZ(whole)
 		b.mask = b.First(left)
-		body(&b)
+		body(new(b))
 		build.Label(string(whole))
 		build.ADDQ(operand.U8(32), step.Base)
 		if factors > 0 {
@@ -87,6 +89,9 @@ type legs struct {
 	first reg.Register // the real part of leg 0
 	apart reg.Register // bytes from one leg to the next
 	imag  reg.Register // bytes from a real part to its imaginary part
+
+	cursor reg.Register // the real part of the leg asked for last
+	leg    int
 }
 
 func imagOffset(side string) reg.Register {
@@ -105,15 +110,16 @@ func (l *legs) seek(side string, step operand.Mem) {
 	build.ADDQ(vec.Base(side+"Re"), l.first)
 }
 
-// at returns the addresses of leg k.
+// at returns the addresses of leg k. It takes one instruction if the leg asked
+// for last is 1, 2, 4 or 8 before it.
 func (l *legs) at(k int) (re, im operand.Mem) {
-	base := l.first
-	for bit := 1; bit <= k; bit *= 2 {
-		if k&bit != 0 {
-			next := build.GP64()
-			build.LEAQ(operand.Mem{Base: base, Index: l.apart, Scale: uint8(bit)}, next)
-			base = next
-		}
+	if k < l.leg || l.cursor == nil || bits.OnesCount(uint(k)) < bits.OnesCount(uint(k-l.leg)) {
+		l.cursor, l.leg = l.first, 0
 	}
-	return operand.Mem{Base: base}, operand.Mem{Base: base, Index: l.imag, Scale: 1}
+	for l.leg < k {
+		jump, next := 1<<bits.TrailingZeros(uint(k-l.leg)), build.GP64()
+		build.LEAQ(operand.Mem{Base: l.cursor, Index: l.apart, Scale: uint8(jump)}, next)
+		l.cursor, l.leg = next, l.leg+jump
+	}
+	return operand.Mem{Base: l.cursor}, operand.Mem{Base: l.cursor, Index: l.imag, Scale: 1}
 }

@@ -57,13 +57,13 @@ func (b *butterfly) store(k int, x number) {
 	b.Store(x.im, im, b.mask)
 }
 
-// park sets x aside, in the given slot of the stack if registers are short.
-// The result fetches it.
+// park sets x aside, and the result fetches it. AVX2 has registers only for slot
+// 0; its other slots are on the stack.
 func (b *butterfly) park(slot int, x number) func() number {
-	if b.Width == vec.AVX512 {
+	if b.Width == vec.AVX512 || slot == 0 {
 		return func() number { return x }
 	}
-	re, im := b.spill.Offset(2*slot*b.Bytes()), b.spill.Offset((2*slot+1)*b.Bytes())
+	re, im := b.spill.Offset((2*slot-2)*b.Bytes()), b.spill.Offset((2*slot-1)*b.Bytes())
 	b.Store(x.re, re, nil)
 	b.Store(x.im, im, nil)
 	return func() number { return number{b.Load(re, nil), b.Load(im, nil)} }
