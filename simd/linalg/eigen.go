@@ -126,7 +126,7 @@ func (t *tridiagonal) sweep(lo, hi int) {
 		d[i], d[i+1], e[i] = d[i]+s*mixed, d[i+1]-s*mixed, c*mixed-e[i]
 		f, g = e[i], s*e[i+1]
 		e[i+1] *= c
-		rotateRows(t.basis, i, i+1, c, s)
+		rotateRows(&t.basis, i, i+1, c, s)
 	}
 	t.rotations += hi - lo
 }

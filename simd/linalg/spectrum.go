@@ -29,24 +29,26 @@ func normalise(x []float64) (exponent int, finite bool) {
 	return exponent, true
 }
 
-// givens returns the rotation that takes (f, g) to (r, 0). Neither is huge.
+// givens returns the rotation that takes (f, g) to (r, 0). Both come from a
+// normalised matrix, so they are not huge, and if tiny they are as good as zero.
 func givens(f, g float64) (c, s, r float64) {
 	square := f*f + g*g
-	if square < 0x1p-900 {
-		if g == 0 {
-			return 1, 0, f
-		}
-		c, s, r = givens(f*0x1p700, g*0x1p700)
-		return c, s, r * 0x1p-700
+	if square < 0x1p-1000 {
+		return 1, 0, f
 	}
+	// The root and the division overlap, and a sweep waits for little else.
 	r = math.Sqrt(square)
-	return f / r, g / r, r
+	inverse := 1 / square
+	return f * r * inverse, g * r * inverse, r
 }
 
-func rotateRows(a Matrix, i, j int, c, s float64) { simd.Rot(a.Row(i), a.Row(j), c, s) }
+// rotateRows avoids Row, whose copy of the Matrix costs more than a short rotation.
+func rotateRows(a *Matrix, i, j int, c, s float64) {
+	simd.Rot(a.Data[i*a.Cols:][:a.Cols], a.Data[j*a.Cols:], c, s)
+}
 
 func swapRows(a Matrix, i, j int) {
-	rotateRows(a, i, j, 0, 1)
+	rotateRows(&a, i, j, 0, 1)
 	Scale(-1, a.Row(j))
 }
 

@@ -117,7 +117,7 @@ func (b *bidiagonal) split(lo, hi int, small float64) {
 	for i := lo; i <= hi && math.Abs(f) > small; i++ {
 		var c, s float64
 		c, s, b.d[i] = givens(b.d[i], f)
-		rotateRows(b.left, i, lo-1, c, s)
+		rotateRows(&b.left, i, lo-1, c, s)
 		f, b.e[i] = -s*b.e[i], c*b.e[i]
 		b.rotations++
 	}
@@ -143,8 +143,8 @@ func (b *bidiagonal) sweep(lo, hi int) {
 		d[i], d[i+1] = r, cl*lower-sl*upper
 		f, g = cl*upper+sl*lower, sl*e[i+1]
 		e[i+1] *= cl
-		rotateRows(b.right, i, i+1, c, s)
-		rotateRows(b.left, i, i+1, cl, sl)
+		rotateRows(&b.right, i, i+1, c, s)
+		rotateRows(&b.left, i, i+1, cl, sl)
 	}
 	e[hi-1] = f
 	b.rotations += 2 * (hi - lo)
