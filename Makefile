@@ -42,3 +42,16 @@ dist:
 
 clean:
 	rm -rf tsmpi dist
+
+# The interpreter that has JAX, and the tables to measure (all if empty).
+JAX_PYTHON ?= python3
+SECTIONS ?=
+
+.PHONY: test-avx512 bench
+
+# EMULATE=1 takes the emulator even where the processor has AVX-512.
+test-avx512:
+	GO='$(GO)' tools/test-avx512 ./simd ./fft
+
+bench:
+	$(GO) run -C bench . -root .. -python '$(JAX_PYTHON)' $(SECTIONS)

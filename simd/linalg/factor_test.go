@@ -7,17 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"tsmpi/simd"
+	"tsmpi/simd/simdtest"
 )
-
-func forEachSet(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
-	for _, set := range simd.Available() { // the last is the default
-		if err := simd.Use(set.String()); err != nil {
-			t.Fatal(err)
-		}
-		t.Run(set.String(), func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
-	}
-}
 
 func tabulate(rows, cols int, entry func(i, j int) float64) Matrix {
 	a := New(rows, cols)
@@ -104,7 +95,7 @@ func kinds(rng *rand.Rand, m, n int) map[string]Matrix {
 
 // forEachMatrix also checks that test leaves the matrix unchanged.
 func forEachMatrix(t *testing.T, shapes [][2]int, test func(t *testing.T, name string, a Matrix)) {
-	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
+	simdtest.EachSet(t, func(t *testing.T, rng *rand.Rand) {
 		for _, shape := range shapes {
 			if testing.Short() && shape[0]*shape[1] > 200 {
 				continue
@@ -164,7 +155,7 @@ func TestSymEigen(t *testing.T) {
 }
 
 func TestWhatIsNotFiniteShows(t *testing.T) {
-	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
+	simdtest.EachSet(t, func(t *testing.T, rng *rand.Rand) {
 		var w Work
 		finite := func(x []float64) bool { return Norm(x) <= math.MaxFloat64 }
 		for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
@@ -190,7 +181,7 @@ func TestWhatIsNotFiniteShows(t *testing.T) {
 }
 
 func TestCholeskyAndSolve(t *testing.T) {
-	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
+	simdtest.EachSet(t, func(t *testing.T, rng *rand.Rand) {
 		var w Work
 		for _, n := range []int{0, 1, 2, 5, 8, 9, 16, 17, 33, 131} {
 			if testing.Short() && n > 40 {
