@@ -1,8 +1,10 @@
 package simd
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,7 +12,7 @@ import (
 )
 
 func TestVectorKernelsAgainstTwins(t *testing.T) {
-	step := AdamStep{Beta1: 0.9, Beta2: 0.99, Rate: 0.1, Epsilon: 1e-3}
+	step := AdamStep{Beta1: 0.9, Beta2: 0.99, Rate: 0.1, Epsilon: 0.125} // keeps the results near 1
 	// A kernel writes its first few vectors, and only reads the others.
 	kernels := map[string]struct {
 		outputs int
@@ -29,7 +31,8 @@ func TestVectorKernelsAgainstTwins(t *testing.T) {
 	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
 		set := active
 		forEachPlacement(func(n, offset int) {
-			for name, kernel := range kernels {
+			for _, name := range slices.Sorted(maps.Keys(kernels)) {
+				kernel := kernels[name]
 				var got, want [4]guarded
 				for i := range got {
 					if got[i] = newGuarded(rng, 1, n, 0, (offset+i)%8); i < kernel.outputs {
