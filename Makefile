@@ -18,6 +18,10 @@ test:
 	@command -v mpirun >/dev/null || \
 		echo "The MPI tests were skipped. To run them: sudo apt-get install openmpi-bin mpich"
 
+# The tests that start threads. The race detector needs a C compiler.
+test-race:
+	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) ./mpi ./internal/command
+
 lint:
 	for module in $(MODULES); do \
 		(cd $$module && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...) || exit; \
@@ -41,7 +45,7 @@ dist:
 	done
 
 clean:
-	rm -rf tsmpi dist
+	rm -rf tsmpi dist bench/bench
 
 # The interpreter that has JAX, and the tables to measure (all if empty).
 JAX_PYTHON ?= python3
@@ -53,5 +57,6 @@ SECTIONS ?=
 test-avx512:
 	GO='$(GO)' tools/test-avx512 ./simd ./fft
 
-bench:
-	$(GO) run -C bench . -root .. -python '$(JAX_PYTHON)' $(SECTIONS)
+bench: build
+	$(GO) build -C bench -o bench .
+	bench/bench -python '$(JAX_PYTHON)' $(SECTIONS)

@@ -27,8 +27,8 @@ if [[ -e $out/checkpoint.npz ]]; then
 fi
 
 # --signal above reaches the processes five minutes before the limit. They save
-# a checkpoint and exit with status 4.
-srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --cpu-bind=cores --kill-on-bad-exit \
+# a checkpoint and exit with status 4. --wait ends the step if one process dies.
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --cpu-bind=cores --wait=60 \
 	tsmpi "$job" --out "$out" "$@"
 status=$?
 if ((status == 4)); then
