@@ -1,21 +1,28 @@
-// Package job turns the text of a job file into the solver's problem.
+// Package job turns the text of a job file into the solver's problem. The keys
+// and the formula language are described in docs/job.md.
 package job
 
 import (
+	"tsmpi/internal/formula"
 	"tsmpi/solver/problem"
 )
 
 // Job is a job file, understood.
 type Job struct {
+	// Problem has the same bits on every run, whatever equation.exact says.
 	Problem *problem.Problem
 	// Equation is equation.pde as it was typed.
 	Equation string
 	// Text is the job as run: TOML, with the overrides applied, that parses to the same job.
 	Text []byte
-	// Fingerprint identifies the mathematical problem.
+	// Fingerprint identifies the mathematical problem: its equation, box, data and
+	// interactions, but not how they are spelt, nor bases, mode counts or settings.
 	Fingerprint string
 	// Exact is nil if the job has no equation.exact.
 	Exact *Exact
+
+	// conditions has, for each site, its boundary or initial conditions in words.
+	conditions [][]string
 }
 
 // Exact is the solution that a job states, for reporting the true error.
@@ -27,18 +34,57 @@ type Exact struct {
 	Eval func(t float64, x []float64) float64
 }
 
-// Error is a fault in a job.
-type Error struct {
-	Key    string
-	Reason string
-}
-
-func (e *Error) Error() string { return e.Key + ": " + e.Reason }
-
-// Parse reads a job. Each override has the form key=value. Any error is an *Error.
+// Parse reads a job. Each override has the form key=value, with a TOML value or
+// else a string; "key=" removes the key. Any error is an *Error.
 func Parse(text []byte, overrides ...string) (*Job, error) {
-	return nil, &Error{Key: "job", Reason: "not implemented"}
+	tree, text, fault := load(text, overrides)
+	if fault != nil {
+		return nil, fault
+	}
+	r := &reader{job: &Job{Problem: &problem.Problem{}, Text: text}}
+	r.root = r.table("", "", tree)
+	for _, stage := range []func(){
+		r.readParams, r.readDomain, r.readTime, r.readEquation, r.readInitial,
+		r.readBoundary, r.checkInflow, r.readInteractions, r.readSolver, r.readExact,
+	} {
+		if r.fault == nil {
+			stage()
+		}
+	}
+	if r.fault != nil {
+		return nil, r.fault
+	}
+	r.job.Fingerprint = fingerprint(r.job.Problem)
+	return r.job, nil
 }
 
-// Describe returns the problem as understood.
-func (j *Job) Describe() string { return j.Equation }
+// reader fills in a Job. It keeps the first fault, and Parse stops after the stage that met it.
+type reader struct {
+	job   *Job
+	fault *Error
+	scope formula.Scope
+
+	root, domain, time, equation table
+	// sections has, for each site, the tables that speak of it, the last word first.
+	sections [][]table
+}
+
+func (r *reader) readEquation() {
+	r.equation = r.root.section("equation")
+	source := r.equation.require("pde", `pde = "-lap(u) = 1"`).formula()
+	if r.fault != nil {
+		return
+	}
+	terms, err := r.scope.Equation(source)
+	r.check(source, err)
+	r.job.Equation, r.job.Problem.Terms = source.Text, terms
+}
+
+func (r *reader) readExact() {
+	if v := r.equation.get("exact"); v.set() {
+		source := v.formula()
+		f, err := r.scope.Function(source)
+		r.check(source, err)
+		r.job.Exact = (*Exact)(&f)
+	}
+}

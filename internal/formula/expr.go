@@ -1,0 +1,286 @@
+package formula
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+type op uint8
+
+const (
+	opAt       op = iota // terms[0], a function of opVariable, at the coordinate of site lo
+	opVariable           // the argument of a function of one variable, on no particular site
+	opSum                // the sum of terms
+	opProduct            // the product of each term's e to the power of its c
+	opPower              // terms[0]^terms[1], where the exponent varies
+	opUnknown            // u, differentiated c times along each term's site
+	opLap                // the Laplacian of terms[0]; written out, it could cost d^2
+	opSin                // this and those below are functions of terms[0]
+	opCos
+	opTan
+	opSinh
+	opCosh
+	opTanh
+	opExp
+	opLog
+	opAbs
+	opErf
+	opSign
+)
+
+// anySite is the site of opVariable.
+const anySite = -1
+
+// expr is a formula with its loops unrolled and its constants folded. A builder
+// makes each one once, so equal pointers mean equal expressions. Whatever depends
+// on a single coordinate is a single opAt, and axes share the function under it.
+type expr struct {
+	op         op
+	hasU, hasX bool
+	// lo and hi bound the sites that the expression names.
+	lo, hi int32
+	hash   uint64
+	terms  []term
+	// origin is where the expression was first written, if it was.
+	origin *span
+}
+
+// term is c times e. A constant has the empty product for e.
+type term struct {
+	c number
+	e *expr
+}
+
+func (t term) constant() bool        { return t.e.op == opProduct && len(t.e.terms) == 0 }
+func (t term) times(c number) term   { return term{t.c.mul(c), t.e} }
+func (e *expr) inner() *expr         { return e.terms[0].e }
+func (e *expr) varies(site int) bool { return e.hasU || int(e.lo) <= site && site <= int(e.hi) }
+
+// order sorts terms by site and then by content, never by history.
+func order(a, b term) int {
+	switch {
+	case a.e.lo != b.e.lo:
+		return int(a.e.lo - b.e.lo)
+	case a.e.op != b.e.op:
+		return int(a.e.op) - int(b.e.op)
+	}
+	return cmp.Compare(a.e.hash, b.e.hash)
+}
+
+func mix(hash, word uint64) uint64 {
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15
+	return (hash ^ hash>>29) * 0xbf58476d1ce4e5b9
+}
+
+// intern returns the one expr with these contents. Only opAt and opVariable have a site.
+func (b *builder) intern(op op, site int, terms ...term) *expr {
+	b.spend(1 + len(terms)/4)
+	hash := mix(uint64(op)+1, uint64(site)<<8)
+	for _, t := range terms {
+		hash = mix(mix(hash, math.Float64bits(t.c.Frac)+uint64(t.c.Exp)), t.e.hash)
+	}
+	slot := hash
+	for ; b.exprs[slot] != nil; slot++ {
+		if e := b.exprs[slot]; e.hash == hash && e.op == op && slices.Equal(e.terms, terms) {
+			return e
+		}
+	}
+	b.spend(3)
+	e := &expr{op: op, hash: hash, terms: slices.Clone(terms), lo: math.MaxInt32 / 2, hi: anySite - 1}
+	for _, t := range terms {
+		e.lo, e.hi = min(e.lo, t.e.lo), max(e.hi, t.e.hi)
+		e.hasU, e.hasX = e.hasU || t.e.hasU, e.hasX || t.e.hasX
+	}
+	switch op {
+	case opAt, opVariable:
+		e.lo, e.hi, e.hasX = int32(site), int32(site), true
+	case opUnknown:
+		e.hasU, e.hasX = true, false
+	}
+	b.exprs[slot] = e
+	return e
+}
+
+func (b *builder) number(c number) term     { return term{c, b.one} }
+func (b *builder) float(x float64) term     { return b.number(fromFloat(x)) }
+func (b *builder) coordinate(site int) term { return b.at(site, term{unity, b.variable}) }
+
+// at puts a function of one variable on a site.
+func (b *builder) at(site int, f term) term {
+	if f.constant() || f.c.zero() {
+		return b.number(f.c)
+	}
+	return term{f.c, b.intern(opAt, site, term{unity, f.e})}
+}
+
+// unsited undoes at. It leaves a constant as it is.
+func unsited(t term) term {
+	if t.e.op == opAt {
+		t.e = t.e.inner()
+	}
+	return t
+}
+
+// runs sorts terms and calls visit on each run that shares an expression or, for opAt, a site.
+func runs(terms []term, visit func(run []term)) {
+	if !slices.IsSortedFunc(terms, order) {
+		slices.SortStableFunc(terms, order)
+	}
+	for len(terms) > 0 {
+		first, n := terms[0].e, 1
+		for n < len(terms) && (terms[n].e == first || first.op == opAt && terms[n].e.op == opAt && terms[n].e.lo == first.lo) {
+			n++
+		}
+		visit(terms[:n])
+		terms = terms[n:]
+	}
+}
+
+func unsitedAll(run []term) []term {
+	for i, t := range run {
+		run[i] = unsited(t)
+	}
+	return run
+}
+
+// cancellation is the share of its largest term below which a sum of coefficients is zero.
+const cancellation = 0x1p-50
+
+func (b *builder) sum(parts ...term) term {
+	var offset tally
+	flat := make([]term, 0, len(parts))
+	add := func(t term) {
+		if t.constant() {
+			offset.add(t.c)
+		} else if !t.c.zero() {
+			flat = append(flat, t)
+		}
+	}
+	for _, p := range parts {
+		if p.e.op != opSum || len(parts) == 1 {
+			add(p)
+			continue
+		}
+		b.spend(len(p.e.terms))
+		for _, t := range p.e.terms {
+			add(t.times(p.c))
+		}
+	}
+	if len(flat) == 0 {
+		return b.number(offset.total)
+	}
+	all := flat
+	flat = flat[:0]
+	runs(all, func(run []term) {
+		if e := run[0].e; e.op == opAt && len(run) > 1 {
+			add(b.at(int(e.lo), b.sum(unsitedAll(run)...)))
+		} else {
+			add(term{total(run), e})
+		}
+	})
+	c := offset.value(cancellation)
+	switch {
+	case len(flat) == 0:
+		return b.number(c)
+	case len(flat) == 1 && c.zero():
+		return flat[0]
+	case len(flat) == 1 && flat[0].e.op == opAt:
+		return b.at(int(flat[0].e.lo), b.sum(unsited(flat[0]), b.number(c)))
+	case !c.zero():
+		flat = append(flat, b.number(c))
+	}
+	// A signed power of two comes out exactly, so f, -f and 2*f share an expression.
+	scale := ldexp(math.Copysign(1, flat[0].c.Frac), flat[0].c.binade())
+	for i := range flat {
+		flat[i].c = flat[i].c.div(scale)
+	}
+	return term{scale, b.intern(opSum, 0, flat...)}
+}
+
+func total(run []term) number {
+	var sum tally
+	for _, t := range run {
+		sum.add(t.c)
+	}
+	return sum.value(cancellation)
+}
+
+func (b *builder) product(parts ...term) term {
+	c, factors := unity, make([]term, len(parts))
+	for i, p := range parts {
+		c, factors[i] = c.mul(p.c), term{unity, p.e}
+	}
+	if c.zero() {
+		return b.number(c)
+	}
+	return term{c, b.monomial(factors...)}
+}
+
+// monomial returns the product of each factor's e to the power of its c.
+func (b *builder) monomial(factors ...term) *expr {
+	flat := make([]term, 0, len(factors))
+	for _, f := range factors {
+		if f.e.op != opProduct || !f.c.integer() {
+			flat = append(flat, f)
+			continue
+		}
+		b.spend(len(f.e.terms) / 4)
+		for _, t := range f.e.terms {
+			flat = append(flat, t.times(f.c))
+		}
+	}
+	kept := flat[:0]
+	runs(flat, func(run []term) {
+		f := term{total(run), run[0].e}
+		if f.e.op == opAt && (len(run) > 1 || f.c != unity) {
+			f = b.at(int(f.e.lo), term{unity, b.monomial(unsitedAll(run)...)})
+		}
+		if !f.c.zero() && !f.constant() {
+			kept = append(kept, f)
+		}
+	})
+	if len(kept) == 1 && kept[0].c == unity {
+		return kept[0].e
+	}
+	return b.intern(opProduct, 0, kept...)
+}
+
+func (b *builder) power(base, exponent term) term {
+	p := exponent.c
+	switch {
+	case exponent.constant() && (base.constant() || p.zero()):
+		return b.number(base.c.pow(p))
+	case exponent.constant() && p.integer():
+		return term{base.c.pow(p), b.monomial(term{p, base.e})}
+	case base.e.op == opAt && (exponent.constant() || exponent.e.op == opAt && exponent.e.lo == base.e.lo):
+		return b.at(int(base.e.lo), b.power(unsited(base), unsited(exponent)))
+	case base.constant() && base.c.Frac > 0:
+		return b.call(opExp, exponent.times(base.c.log()))
+	case base.constant() && exponent.e.op == opAt:
+		return b.at(int(exponent.e.lo), b.power(base, unsited(exponent)))
+	case !exponent.constant():
+		return term{unity, b.intern(opPower, 0, base, exponent)}
+	case base.c.Frac < 0:
+		// The sign has to stay under a real power.
+		base = term{base.c.neg(), b.intern(opSum, 0, term{unity.neg(), base.e})}
+	}
+	return term{base.c.pow(p), b.monomial(term{p, base.e})}
+}
+
+func (b *builder) call(op op, arg term) term {
+	f := &functions[op-opSin]
+	switch {
+	case arg.constant() || arg.c.zero():
+		return b.number(f.apply(arg.c))
+	case arg.e.op == opAt:
+		return b.at(int(arg.e.lo), b.call(op, unsited(arg)))
+	case op == opAbs && arg.c != unity:
+		return b.call(op, term{unity, arg.e}).times(arg.c.abs())
+	case op == opLog && arg.e.op == opExp && arg.c.Frac > 0:
+		return b.sum(arg.e.terms[0], b.number(arg.c.log()))
+	case arg.c.Frac < 0 && f.parity != 0:
+		return b.call(op, arg.times(unity.neg())).times(fromFloat(f.parity))
+	}
+	return term{unity, b.intern(op, 0, arg)}
+}

@@ -1,0 +1,120 @@
+package job
+
+import (
+	"fmt"
+	"strings"
+
+	"tsmpi/solver/problem"
+)
+
+// Describe returns the problem as understood, with the widths of its chains, in
+// lines that each end with a newline.
+func (j *Job) Describe() string {
+	var text strings.Builder
+	line := func(heading, format string, args ...any) {
+		fmt.Fprintf(&text, "%-13s %s\n", heading, printable(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")))
+	}
+	p := j.Problem
+	line("equation", "%s", j.Equation)
+	kind, span := "linear", "stationary"
+	if !p.Linear() {
+		kind = fmt.Sprintf("degree %d in u", len(p.Terms)-1)
+	}
+	if p.Timed {
+		span = fmt.Sprintf("order %d in time", p.Order(0))
+	}
+	line("kind", "%s, %s, dimension %d", kind, span, p.Dim())
+	first := 0
+	for site := range p.Axes {
+		// Neighbouring axes that are alike share their lines.
+		if site > 0 && site < p.Dim() && j.axisLines(site) == j.axisLines(site+1) {
+			continue
+		}
+		heading := fmt.Sprintf("x[%d]", site)
+		if site == 0 {
+			heading = "t"
+		} else if first < site {
+			heading = fmt.Sprintf("x[%d..%d]", first, site)
+		}
+		if first = site + 1; site > 0 || p.Timed {
+			for part := range strings.SplitSeq(j.axisLines(site), "\x00") {
+				line(heading, "%s", part)
+				heading = ""
+			}
+		}
+	}
+	if p.Interactions > 0 {
+		line("interactions", "modes that vary in at most %d coordinates", p.Interactions)
+	}
+	line("chain widths", "%s", strings.Join(j.widths(), ", "))
+	s := p.Settings
+	line("solver", "%s, tolerance %g, max_rank %d, max_time %v, seed %d", s.Method, s.Tolerance, s.MaxRank, s.MaxTime, s.Seed)
+	if s.Method == problem.Adam {
+		for i, stage := range s.Stages {
+			line("", "stage %d: rank %d, %d steps", i+1, stage.Rank, stage.Steps)
+		}
+	}
+	if s.InitialPenalty > 0 {
+		line("", "initial data by a penalty of %g", s.InitialPenalty)
+	}
+	if s.BoundaryPenalty > 0 {
+		line("", "boundary data by a penalty of %g", s.BoundaryPenalty)
+	}
+	return text.String()
+}
+
+// axisLines describes a site, with a zero byte between lines: no formula has one.
+func (j *Job) axisLines(site int) string {
+	a := j.Problem.Axes[site]
+	basis, modes := string(a.Family), "modes chosen by the solver"
+	switch a.Family {
+	case problem.Jacobi:
+		basis += fmt.Sprintf(" (%g, %g)", a.Alpha, a.Beta)
+	case problem.Fourier:
+		basis += " (periodic)"
+	default:
+	}
+	if a.Modes > 0 {
+		modes = fmt.Sprint(a.Modes, " modes")
+	}
+	head := fmt.Sprintf("[%g, %g], %s, %s, order %d", a.Lo, a.Hi, basis, modes, j.Problem.Order(site))
+	return strings.Join(append([]string{head}, j.conditions[site]...), "\x00")
+}
+
+func (j *Job) widths() []string {
+	var widths []string
+	add := func(name string, width int) {
+		if width > 0 {
+			widths = append(widths, fmt.Sprint(name, " ", width))
+		}
+	}
+	p := j.Problem
+	add("forcing", p.Terms[0].Width())
+	add("linear part", p.Terms[1].Width())
+	for _, term := range p.Terms[2:] {
+		if term != nil {
+			add(fmt.Sprintf("degree-%d part", term.Degree), term.Width())
+		}
+	}
+	add("initial data", dataWidth(p.Axes[:1]))
+	add("boundary data", dataWidth(p.Axes[1:]))
+	if j.Exact != nil {
+		add("exact", j.Exact.Chain.Width())
+		if !j.Exact.Separable {
+			widths = append(widths, "exact not separable (its error is sampled)")
+		}
+	}
+	return widths
+}
+
+func dataWidth(axes []problem.Axis) int {
+	width, seen := 0, map[*problem.Chain]bool{}
+	for _, a := range axes {
+		for _, c := range a.Conditions {
+			if !seen[c.Data] {
+				width, seen[c.Data] = max(width, c.Data.Width()), true
+			}
+		}
+	}
+	return width
+}

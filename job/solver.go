@@ -1,0 +1,104 @@
+package job
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"tsmpi/solver/problem"
+)
+
+// Defaults and limits of the [solver] table.
+const (
+	defaultTolerance       = 1e-6
+	defaultMaxTime         = 24 * time.Hour
+	defaultCheckpointEvery = 10 * time.Minute
+	defaultSteps           = 50000
+	defaultWeightPower     = 1
+	maxWeightPower         = 8
+	maxSteps               = 1_000_000_000
+	maxSamples             = 10_000_000
+)
+
+func (r *reader) readSolver() {
+	p, t := r.job.Problem, r.root.section("solver")
+	p.Settings = problem.Settings{
+		Method:            choice(t.get("method"), problem.Auto, problem.Adam),
+		Tolerance:         t.get("tolerance").nonNegative(defaultTolerance),
+		AbsoluteTolerance: t.get("absolute_tolerance").nonNegative(0),
+		MaxTime:           t.get("max_time").duration(defaultMaxTime),
+		CheckpointEvery:   t.get("checkpoint_every").duration(defaultCheckpointEvery),
+		Seed:              uint64(t.get("seed").integer(0, math.MaxInt, 0)),
+		WeightPower:       t.get("weight_power").nonNegative(defaultWeightPower),
+		InitialPenalty:    t.get("initial_penalty").positive(),
+		BoundaryPenalty:   t.get("boundary_penalty").positive(),
+		Samples:           t.get("samples").integer(1, maxSamples, 0),
+	}
+	s := &p.Settings
+	for _, name := range adamKeys {
+		if v := t.get(name); v.set() && s.Method != problem.Adam {
+			v.fail(`remove it, or set solver.method = "adam"`, "does not apply: it is for the method adam, and the method is %s", s.Method)
+		}
+	}
+	s.Stages, s.MaxRank = readStages(t)
+	if s.Tolerance >= 1 {
+		t.get("tolerance").fail("write it as in 1e-6", "a relative error of %g is no target: it must be below 1", s.Tolerance)
+	}
+	if s.WeightPower > maxWeightPower {
+		t.get("weight_power").fail("use 0 for no weight, or a power near 1", "%g is above the limit of %d", s.WeightPower, maxWeightPower)
+	}
+	conditioned := func(a problem.Axis) bool { return len(a.Conditions) > 0 }
+	if s.InitialPenalty > 0 && !conditioned(p.Axes[0]) {
+		t.get("initial_penalty").fail("remove it", "does not apply: the job has no initial data")
+	}
+	if s.BoundaryPenalty > 0 && !slices.ContainsFunc(p.Axes[1:], conditioned) {
+		t.get("boundary_penalty").fail("remove it", "does not apply: the job has no boundary condition")
+	}
+	if v := t.get("samples"); v.set() {
+		r.requireLinearFourier(v)
+		if !constantCoefficients(p.Terms[1]) {
+			v.fail("remove it", "does not apply: it is for constant coefficients, and this equation has one that varies")
+		}
+	}
+}
+
+// readStages returns the stages, cut off at the limit on the rank, and that limit.
+func readStages(solver table) ([]problem.Stage, int) {
+	stages := []problem.Stage{{Rank: 8, Steps: defaultSteps}, {Rank: 4, Steps: defaultSteps}}
+	v, total := solver.get("stages"), 0
+	if v.set() {
+		const example = "stages = [{rank = 8, steps = 50000}]"
+		stages = nil
+		for _, entry := range v.oneOrMore() {
+			if _, ok := entry.raw.(map[string]any); !ok {
+				entry.mistyped("a table", "write it as in "+example)
+			}
+			t := entry.table("solver.stages")
+			stages = append(stages, problem.Stage{
+				Rank:  t.require("rank", example).integer(1, problem.MaxRank, 1),
+				Steps: t.get("steps").integer(1, maxSteps, defaultSteps),
+				Rate:  t.get("rate").positive(),
+			})
+			total += stages[len(stages)-1].Rank
+		}
+	}
+	if total > problem.MaxRank {
+		v.fail("lower the ranks", "the ranks add up to %d, above the limit of %d", total, problem.MaxRank)
+	}
+	limit := solver.get("max_rank").integer(1, problem.MaxRank, max(total, problem.DefaultMaxRank))
+	left := limit
+	for i := range stages {
+		if left == 0 {
+			return stages[:i], limit
+		}
+		stages[i].Rank = min(stages[i].Rank, left)
+		left -= stages[i].Rank
+	}
+	return stages, limit
+}
+
+func constantCoefficients(c *problem.Chain) bool {
+	return c == nil || !slices.ContainsFunc(c.Sites, func(s problem.Site) bool {
+		return slices.ContainsFunc(s.Edges, func(e problem.Edge) bool { return e.Func != nil })
+	})
+}
