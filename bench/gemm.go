@@ -15,13 +15,23 @@ import "C"
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"tsmpi/simd"
 )
 
-func init() { sections["gemm"] = gemmTable }
+func init() {
+	sections["gemm"] = func() (table, error) { return gemmTable(slices.Max(simd.Available()), products) }
+	sections["gemm-avx2"] = func() (table, error) { return gemmTable(simd.AVX2, products[:6]) }
+}
+
+// peerKernels names the kernels of OpenBLAS that use each set.
+var peerKernels = map[simd.ISA][]string{
+	simd.AVX2:   {"Haswell", "Zen"},
+	simd.AVX512: {"SkylakeX", "Cooperlake", "SapphireRapids"},
+}
 
 // product is a shape of Dgemm. Its form has N or T for each of a and b.
 type product struct {
@@ -36,17 +46,23 @@ var products = []product{
 	{12, 12, 800, "TN"}, {12, 12, 800, "NT"}, {64, 15, 64, "NN"}, {500, 500, 33, "NT"}, {1000, 1000, 1000, "NN"},
 }
 
-func gemmTable() (table, error) {
+// gemmTable requires OpenBLAS to be on the widest set that it is compared with.
+func gemmTable(widest simd.ISA, products []product) (table, error) {
+	kernel := C.GoString(C.openblas_get_corename())
+	if want := peerKernels[widest]; want != nil && !slices.Contains(want, kernel) {
+		return table{}, fmt.Errorf("OpenBLAS is on its %s kernel, and a fair match for %s is one of %v: see OPENBLAS_CORETYPE", kernel, widest, want)
+	}
+	sets := slices.DeleteFunc(vectorSets(), func(set simd.ISA) bool { return set > widest })
 	C.openblas_set_num_threads(1)
 	t := table{header: []string{"m, n, k", "Form", "OpenBLAS, GFLOP/s"}}
 	t.note = fmt.Sprintf("Peer: `%s`.", C.GoString(C.openblas_get_config()))
-	for _, set := range vectorSets() {
+	for _, set := range sets {
 		use(set)
 		t.header = append(t.header, set.String()+", GFLOP/s", "Ratio")
 		t.note += fmt.Sprintf(" Peak with %s: %.0f GFLOP/s.", set, simd.Peak())
 	}
 	for _, p := range products {
-		seconds, err := p.race()
+		seconds, err := p.race(sets)
 		if err != nil {
 			return t, err
 		}
@@ -61,7 +77,7 @@ func gemmTable() (table, error) {
 }
 
 // race times OpenBLAS and then each of our sets, once they agree on the result.
-func (p product) race() ([]float64, error) {
+func (p product) race(sets []simd.ISA) ([]float64, error) {
 	a, b, c := aligned(p.m*p.k), aligned(p.k*p.n), aligned(p.m*p.n)
 	for _, x := range [][]float64{a, b} {
 		for i := range x {
@@ -81,7 +97,7 @@ func (p product) race() ([]float64, error) {
 	}}
 	contenders[0](1)
 	want := append([]float64(nil), c...)
-	for _, set := range vectorSets() {
+	for _, set := range sets {
 		ours := on(set, func() { simd.Gemm(ta == 1, tb == 1, p.m, p.n, p.k, 1, a, lda, b, ldb, 0, c, p.n) })
 		clear(c)
 		ours(1)

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -26,17 +27,22 @@ func main() {
 	all := slices.Sorted(maps.Keys(sections))
 	names := flag.Args()
 	if len(names) == 0 {
-		names = all
+		// That one needs OpenBLAS loaded with another kernel.
+		names = slices.DeleteFunc(slices.Clone(all), func(name string) bool { return name == "gemm-avx2" })
 	}
 	for _, name := range names {
 		if sections[name] == nil {
 			log.Fatalf("no section %q: there are %v", name, all)
 		}
 	}
+	var failures []error
 	for _, name := range names {
 		if err := run(name); err != nil {
-			log.Fatalf("%s: %v", name, err)
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		}
+	}
+	if err := errors.Join(failures...); err != nil {
+		log.Fatal(err)
 	}
 }
 
