@@ -1,7 +1,10 @@
 package solution
 
 import (
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"tsmpi/basis"
 	"tsmpi/cpfactor"
@@ -36,7 +39,7 @@ func (c *section) weight(n, a int) cpfactor.Scaled {
 }
 
 // At returns the solution at time t as a stationary one. The norm of each
-// component, after the mask, is within a factor of two of its scale.
+// component, after the mask, is the magnitude of its scale.
 func (s *Solution) At(t float64) *Solution {
 	c := s.section(new(linalg.Work), t, nil)
 	components := &cpfactor.Tensor{Scales: c.weights[0], Factors: c.factors}
@@ -126,8 +129,8 @@ func advance(parts []float64, constant, varying float64) {
 	parts[0] *= constant
 }
 
-// balance moves powers of two from the factors of component a into its
-// weights, until their masked product has a norm near 1 after every site.
+// balance moves the norm of component a into its weights. The masked product
+// of its factors then has a norm near 1 after every site, and 1 after the last.
 func (c *section) balance(a int) {
 	squares := make([]float64, len(c.weights))
 	squares[0] = 1
@@ -140,16 +143,16 @@ func (c *section) balance(a int) {
 		} else {
 			squares[0] *= linalg.Dot(factor, factor)
 		}
-		total := 0.0
-		for _, square := range squares {
-			total += square
-		}
-		shift := max(cpfactor.NewScaled(total, 0).Exp/2, -500)
+		shift := max(cpfactor.NewScaled(floats.Sum(squares), 0).Exp/2, -500)
 		linalg.Scale(powerOfTwo(-shift), factor)
 		linalg.Scale(powerOfTwo(-2*shift), squares)
 		exp += shift
 	}
+	norm := math.Sqrt(floats.Sum(squares))
+	if norm > 0 {
+		linalg.Scale(1/norm, c.factors[len(c.factors)-1].Row(a))
+	}
 	for _, weights := range c.weights {
-		weights[a] = cpfactor.NewScaled(weights[a].Frac, weights[a].Exp+exp)
+		weights[a] = weights[a].Mul(cpfactor.NewScaled(norm, exp))
 	}
 }
