@@ -1,0 +1,60 @@
+package points
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	decimalComma = regexp.MustCompile(`^[-+]?\d*,\d+([eE][-+]?\d+)?$`)
+	grouped      = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	// spellings replaces the Unicode minus and Fortran's exponent letter.
+	spellings = strings.NewReplacer("−", "-", "D", "e", "d", "e")
+)
+
+// numbers parses the cells of one file, and remembers which decimal marks it has met.
+type numbers struct {
+	// comma is set by a comma that cannot be a thousands separator.
+	comma bool
+	// doubtful is the latest number with a point that could be one.
+	doubtful string
+}
+
+// parse returns a cell's value. It also tells if that rests on a decimal comma which may separate thousands.
+func (n *numbers) parse(cell string) (x float64, thousands bool, err error) {
+	cell = strings.TrimSpace(cell)
+	x, err = strconv.ParseFloat(cell, 64)
+	if err == nil {
+		if len(cell) <= len("-123.456") && len(cell) > 4 && cell[len(cell)-4] == '.' && grouped.MatchString(cell) {
+			n.doubtful = cell
+		}
+		return x, false, n.mixed()
+	}
+	if cell == "" {
+		return 0, false, errors.New("is empty")
+	}
+	plain := spellings.Replace(cell)
+	if decimalComma.MatchString(plain) {
+		n.comma = n.comma || !grouped.MatchString(plain)
+		thousands, plain = !n.comma, strings.Replace(plain, ",", ".", 1)
+	}
+	if x, err = strconv.ParseFloat(plain, 64); err != nil && !errors.Is(err, strconv.ErrRange) {
+		return 0, false, fmt.Errorf("= %.40q is not a number", cell)
+	}
+	return x, thousands, n.mixed()
+}
+
+func (n *numbers) mixed() error {
+	if n.comma && n.doubtful != "" {
+		return fmt.Errorf("is ambiguous: the file has decimal commas and also %q, whose point may separate thousands", n.doubtful)
+	}
+	return nil
+}
+
+func isNumber(cell string) bool {
+	_, _, err := new(numbers).parse(cell)
+	return err == nil
+}
