@@ -2,9 +2,15 @@
 package report
 
 import (
+	_ "embed"
+	"fmt"
+	"html/template"
 	"io"
+	"math"
+	"strconv"
 
 	"tsmpi/solver"
+	"tsmpi/solver/solution"
 	"tsmpi/solver/verify"
 )
 
@@ -18,5 +24,88 @@ type Run struct {
 	Distance *verify.Distance
 }
 
-// Write writes the page.
-func Write(w io.Writer, run Run) error { panic("not built yet") }
+//go:embed report.html
+var layout string
+
+// page fills the template.
+type page struct {
+	Run
+	Verdict  string
+	Facts    []fact
+	Sections []section
+}
+
+type fact struct{ Name, Value string }
+
+// section is a row of figures under a heading.
+type section struct {
+	Heading, Note string
+	Figures       []figure
+}
+
+// Write writes the page. Its size does not grow with the dimension or the length of the solve.
+func Write(w io.Writer, run Run) error {
+	t, err := template.New("report").Parse(layout)
+	if err != nil {
+		return err
+	}
+	s := run.Result.Solution
+	parts := newParts(s, run.Result.Form == "train")
+	axes := parts.liveliest()
+	p := page{Run: run, Verdict: verdict(run), Facts: facts(run), Sections: []section{
+		slicesSection(s, parts.final, axes),
+		historySection(run.Result.History, run.Tolerance),
+		parts.section(axes),
+	}}
+	return t.Execute(w, p)
+}
+
+func verdict(run Run) string {
+	estimate := fmt.Sprintf("the estimated relative error is %.2g", run.Result.Estimate)
+	if run.Tolerance > 0 {
+		estimate += fmt.Sprintf(", and the tolerance is %g", run.Tolerance)
+	}
+	opening := map[solver.Status]string{
+		solver.Converged: "Converged", solver.Finished: "Finished, with no tolerance to meet",
+		solver.NotConverged: "Not converged", solver.Interrupted: "Interrupted",
+	}[run.Result.Status]
+	return opening + ": " + estimate + "."
+}
+
+func facts(run Run) []fact {
+	r, s := run.Result, run.Result.Solution
+	var list []fact
+	if d := run.Distance; d != nil {
+		f := fact{"True error", fmt.Sprintf("%.2g", d.Error)}
+		if d.Absolute {
+			f.Name = "True RMS error"
+		}
+		if d.Samples > 0 {
+			f.Value += fmt.Sprintf(" ± %.1g", d.StandardError)
+		}
+		list = append(list, f)
+	}
+	rank := fact{"Rank", strconv.Itoa(r.Rank)}
+	if r.Form == "train" {
+		rank.Name = "Chain width"
+	}
+	list = append(list, fact{"Dimension", strconv.Itoa(s.Dim())}, rank, fact{"Modes an axis", modeRange(s, 1, s.Dim())})
+	if s.Timed {
+		list = append(list, fact{"Modes in time", modeRange(s, 0, 0)}, fact{"Time slabs", strconv.Itoa(len(s.Slabs))})
+	}
+	return append(list, fact{"Updates", strconv.Itoa(r.Updates)}, fact{"Seconds", fmt.Sprintf("%.2f", r.Seconds)})
+}
+
+// modeRange returns the fewest and the most modes on the sites from first to last.
+func modeRange(s *solution.Solution, first, last int) string {
+	fewest, most := math.MaxInt, 0
+	for _, slab := range s.Slabs {
+		for _, space := range slab.Spaces[first : last+1] {
+			fewest, most = min(fewest, space.Modes), max(most, space.Modes)
+		}
+	}
+	if fewest == most {
+		return strconv.Itoa(most)
+	}
+	return fmt.Sprintf("%d to %d", fewest, most)
+}

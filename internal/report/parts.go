@@ -1,0 +1,179 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/plotter"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/solution"
+)
+
+// floor is the smallest relative magnitude drawn. Anything less is rounding.
+const floor = 1e-17
+
+// parts is what the unknown is made of in the last slab: its components, or else its chain.
+type parts struct {
+	final   *solution.Solution
+	timed   bool
+	isChain bool
+	// spectra[site][mode] is the magnitude of a mode, relative to the site's norm. It is nil for a zero solution.
+	spectra [][]float64
+	weights []cpfactor.Scaled
+}
+
+func newParts(s *solution.Solution, chained bool) parts {
+	slab := s.Slabs[len(s.Slabs)-1]
+	p := parts{final: s.At(s.End()), timed: s.Timed, isChain: chained || slab.Components.Rank() == 0}
+	if !p.isChain {
+		p.weights = p.final.Slabs[0].Components.Scales
+		p.spectra = componentSpectra(slab.Components)
+	} else if !slab.Chain.IsZero() {
+		p.readChain(slab.Chain)
+	}
+	for _, spectrum := range p.spectra {
+		if norm := linalg.Norm(spectrum); norm > floor*floor {
+			linalg.Scale(1/norm, spectrum)
+		}
+	}
+	return p
+}
+
+// componentSpectra returns the root of the sum over components of each mode's squared part in them.
+func componentSpectra(cp *cpfactor.Tensor) (spectra [][]float64) {
+	norms := slices.Clone(cp.Scales)
+	for _, factor := range cp.Factors {
+		for a := range norms {
+			norms[a] = norms[a].Times(linalg.Norm(factor.Row(a)))
+		}
+	}
+	weights, _ := solution.Common(norms)
+	for _, factor := range cp.Factors {
+		spectrum := make([]float64, factor.Cols)
+		for a, weight := range weights {
+			if weight != 0 {
+				weight /= linalg.Norm(factor.Row(a))
+			}
+			for k, v := range factor.Row(a) {
+				spectrum[k] += weight * v * weight * v
+			}
+		}
+		for k, square := range spectrum {
+			spectrum[k] = math.Sqrt(square)
+		}
+		spectra = append(spectra, spectrum)
+	}
+	return spectra
+}
+
+// readChain takes the spectra of a chain, and for weights its singular values where it is widest.
+func (p *parts) readChain(chain *train.Train) {
+	w := new(linalg.Work)
+	var widest train.Core
+	var exponent int
+	train.Centred(w, chain, func(_ int, c train.Core, exp int) {
+		byMode := c.ByMode()
+		spectrum := make([]float64, c.Modes)
+		for k := range spectrum {
+			spectrum[k] = linalg.Norm(byMode.Row(k))
+		}
+		p.spectra = append(p.spectra, spectrum)
+		if c.Right > widest.Right {
+			widest, exponent = c, exp
+		}
+	})
+	_, values, _ := w.SVD(widest.Tall())
+	for _, v := range values {
+		p.weights = append(p.weights, cpfactor.NewScaled(v, exponent))
+	}
+}
+
+// liveliest returns, in ascending order, the axes with the most weight outside their constant mode: at most three.
+func (p parts) liveliest() []int {
+	axes, variation := make([]int, p.final.Dim()), make([]float64, p.final.Dim()+1)
+	for i := range axes {
+		if axes[i] = i + 1; p.spectra != nil {
+			// Rounding lets the first of several like axes win.
+			variation[i+1] = math.Round(2 * math.Log(linalg.Norm(p.spectra[i+1][1:])))
+		}
+	}
+	slices.SortStableFunc(axes, func(a, b int) int { return cmp.Compare(variation[b], variation[a]) })
+	return slices.Sorted(slices.Values(axes[:min(len(axes), 3)]))
+}
+
+func (p parts) section(axes []int) section {
+	out := section{Heading: "Factors and weights"}
+	if p.spectra == nil {
+		out.Note = "The solution is zero."
+		return out
+	}
+	c := newSpectrumChart()
+	if len(p.spectra)-1 > len(axes) {
+		var largest []float64
+		for _, spectrum := range p.spectra[1:] {
+			largest = append(largest, spectrum[min(len(largest), len(spectrum)):]...)
+			for k, v := range spectrum {
+				largest[k] = max(largest[k], v)
+			}
+		}
+		c.line("largest of all axes", grey, logarithms(largest), 3, 2)
+	}
+	for i, axis := range axes {
+		c.line(solution.SiteName(axis), inks[i], logarithms(p.spectra[axis]))
+	}
+	c.decades()
+	out.Figures = append(out.Figures, figure{"Factor magnitudes by mode. A curve that is still high at its end asks for more modes.", c.Draw})
+	if p.timed {
+		c := newSpectrumChart()
+		c.line("t", inks[0], logarithms(p.spectra[0]))
+		c.decades()
+		out.Figures = append(out.Figures, figure{"The same for time, in the last slab.", c.Draw})
+	}
+	out.Figures = append(out.Figures, p.weightsFigure())
+	return out
+}
+
+func newSpectrumChart() chart {
+	c := newLogChart("mode", "relative magnitude")
+	c.X.Min, c.X.Max, c.X.Tick.Marker = 0, 1, roundTicks{least: 1}
+	return c
+}
+
+// logarithms returns the points of a spectrum. A mode lower than both its
+// neighbours by far is left out, so that symmetry does not draw a comb.
+func logarithms(spectrum []float64) (points plotter.XYs) {
+	for k, v := range spectrum {
+		if k == 0 || k == len(spectrum)-1 || v >= 1e-3*min(spectrum[k-1], spectrum[k+1]) {
+			points = append(points, plotter.XY{X: float64(k), Y: math.Log10(max(v, floor))})
+		}
+	}
+	return thinned(points)
+}
+
+func (p parts) weightsFigure() figure {
+	const maxDots = 128
+	fractions, exp := solution.Common(p.weights)
+	var points plotter.XYs
+	for a, fraction := range fractions {
+		points = append(points, plotter.XY{X: float64(a + 1), Y: math.Log10(max(math.Abs(fraction), floor)) + float64(exp)*math.Log10(2)})
+	}
+	c, caption := newLogChart("component", "RMS"), fmt.Sprintf("The weights of the %d components.", len(points))
+	if p.isChain {
+		c, caption = newLogChart("state", "singular value"), "The solution is one chain. These are the weights of its states where it is widest."
+	} else if p.timed {
+		caption = fmt.Sprintf("The weights of the last slab's %d components, at the final time.", len(points))
+	}
+	if len(points) <= maxDots {
+		c.dots(inks[0], points)
+	} else {
+		c.line("", inks[0], thinned(points))
+	}
+	c.decades()
+	c.X.Min, c.X.Max, c.X.Tick.Marker = 0.5, float64(len(points))+0.5, roundTicks{least: 1}
+	return figure{caption, c.Draw}
+}

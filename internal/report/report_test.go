@@ -1,0 +1,119 @@
+package report
+
+import (
+	"encoding/xml"
+	"errors"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver"
+	"tsmpi/solver/solution/solutiontest"
+	"tsmpi/solver/verify"
+)
+
+func run(shape solutiontest.Shape, form string, records int) Run {
+	result := &solver.Result{Solution: solutiontest.Random(1, shape), Status: solver.Converged, Estimate: 3e-7, Form: form, Rank: shape.Rank}
+	for i := range records {
+		result.History = append(result.History, solver.Record{
+			Update: i, Stage: []string{"sweep", "refine"}[2*i/records], Rank: 1 + 9*i/records,
+			Loss: float64(i%7) / float64(1+i*i), Estimate: float64(i-1) / float64(1+i*i), Seconds: float64(i) / 100,
+		})
+	}
+	return Run{Name: "job", Equation: "dt(u) = lap(u)", Tolerance: 1e-6, Result: result, Distance: &verify.Distance{Error: 2e-7}}
+}
+
+func write(t *testing.T, r Run) string {
+	t.Helper()
+	var page strings.Builder
+	if err := Write(&page, r); err != nil {
+		t.Fatal(err)
+	}
+	return page.String()
+}
+
+func TestEveryShapeGivesASmallPageOfSoundFigures(t *testing.T) {
+	for name, c := range map[string]struct {
+		run     Run
+		figures int
+		mention string
+	}{
+		"one axis":   {run(solutiontest.Shape{Dim: 1, Modes: 9, Rank: 1}, "cp", 1), 4, "Along x1"},
+		"slabs":      {run(solutiontest.Shape{Dim: 1, Modes: 9, Slabs: 3, Rank: 3, Width: 2}, "cp", 5), 8, "The plane of x1 and t"},
+		"long solve": {run(solutiontest.Shape{Dim: 1000, Modes: 5, Slabs: 1, Rank: 200}, "cp", 100000), 9, "u / 1e"},
+		"mask":       {run(solutiontest.Shape{Dim: 9, Modes: 5, Rank: 4, Width: 2, Interactions: 1}, "cp", 9), 8, "weights of the 4 components"},
+		"train":      {run(solutiontest.Shape{Dim: 5, Modes: 9, Width: 6}, "train", 9), 8, "one chain"},
+		"constant":   {run(solutiontest.Shape{Dim: 2, Modes: 1, Width: 1}, "cp", 0), 5, "no updates"},
+		"zero":       {run(solutiontest.Shape{Dim: 2, Modes: 3}, "cp", 0), 3, "The solution is zero"},
+	} {
+		page := write(t, c.run)
+		figures := regexp.MustCompile(`(?s)<svg.*?</svg>`).FindAllString(page, -1)
+		if len(figures) != c.figures || len(page) > 300<<10 || !strings.Contains(page, c.mention) {
+			t.Errorf("%s: %d figures in %d bytes, want %d and a mention of %q", name, len(figures), len(page), c.figures, c.mention)
+		}
+		page = regexp.MustCompile(`xmlns[:a-z]*="[^"]*"|"data:[^"]*"`).ReplaceAllString(page, "")
+		if bad := regexp.MustCompile(`NaN|Inf|https?:|<script`).FindString(page); bad != "" {
+			t.Errorf("%s: the page holds %q", name, bad)
+		}
+		for _, svg := range figures {
+			if err := xml.Unmarshal([]byte(svg), new(struct{})); err != nil && !errors.Is(err, io.EOF) {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const markup = "</pre><b>"
+	r := run(solutiontest.Shape{Dim: 1, Modes: 3, Rank: 1}, "cp", 4)
+	r.Name, r.Equation, r.Job = markup, markup, markup
+	r.Result.Status, r.Result.Advice, r.Result.History[0].Stage = solver.NotConverged, markup, markup
+	page := write(t, r)
+	if strings.Contains(page, "<b>") || strings.Count(page, "&lt;/pre&gt;&lt;b&gt;") < 6 || !strings.Contains(page, "Not converged") {
+		t.Errorf("the markup is not shown as text:\n%.3000s", page)
+	}
+}
+
+func TestSlicesPassThroughANarrowPeak(t *testing.T) {
+	const dim, centre = 30, 0.8
+	s := solutiontest.Random(1, solutiontest.Shape{Dim: dim, Modes: 41})
+	slab := &s.Slabs[0]
+	factors := [][]float64{{1}}
+	for _, space := range slab.Spaces[1:] {
+		factor, _, err := space.Project(func(x float64) float64 { return math.Exp(-9 * (x - centre) * (x - centre)) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		factors = append(factors, factor)
+	}
+	slab.Components.Append(cpfactor.NewScaled(-1, 0), factors)
+	for range 2 {
+		if point := peak(s.At(1), []int{1, 2}); slices.ContainsFunc(point[1:], func(x float64) bool { return math.Abs(x-centre) > 0.04 }) {
+			t.Errorf("the peak is not at %v", point)
+		}
+		slab.Chain, slab.Components = train.FromCP(new(linalg.Work), slab.Components, 0, 0), cpfactor.Zero(slab.Chain.Modes())
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	for name, r := range map[string]Run{
+		"small":      run(solutiontest.Shape{Dim: 10, Modes: 17, Slabs: 1, Rank: 8, Width: 2}, "cp", 50),
+		"components": run(solutiontest.Shape{Dim: 100, Modes: 33, Slabs: 1, Rank: 800, Width: 2, Interactions: 1}, "cp", 50),
+		"train":      run(solutiontest.Shape{Dim: 100, Modes: 33, Slabs: 1, Width: 16}, "train", 50),
+		"axes":       run(solutiontest.Shape{Dim: 1000, Modes: 17, Slabs: 1, Rank: 4, Width: 2}, "cp", 50),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := Write(io.Discard, r); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
