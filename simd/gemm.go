@@ -3,11 +3,10 @@ package simd
 import "sync"
 
 const (
-	// bandRows is the most rows of a that meet one panel of b, and panelSize
-	// the most elements in that panel: the first keeps a in the second-level
-	// cache, the second keeps b in the first.
-	bandRows  = 384
-	panelSize = 4096
+	// A band of a is at most bandRows by bandDepth, so that it stays in the
+	// second-level cache while the panels of b pass by.
+	bandRows  = 256
+	bandDepth = 256
 	// packRows is the number of rows of a from which copying a panel of b, to
 	// make it aligned and contiguous, pays.
 	packRows = 96
@@ -20,7 +19,10 @@ const (
 // panelWidth is the columns of the panel kernel's widest tile.
 var panelWidth = [...]int{Generic: 4, AVX2: 8, AVX512: 32}
 
-var panels = sync.Pool{New: func() any { return new([panelSize]float64) }}
+// packed holds a panel of b. An allocation of its size starts on a page.
+type packed [bandDepth * 32]float64
+
+var panels = sync.Pool{New: func() any { return new(packed) }}
 
 // Gemm sets c to alpha*op(a)*op(b) + beta*c, where op transposes if asked to,
 // op(a) is m by k and op(b) is k by n. The matrices are row-major, with rows lda,
@@ -66,17 +68,17 @@ func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int,
 
 // preferDots tells whether summing across the lanes of every entry of c costs
 // less than transposing b and leaving lanes idle.
-func preferDots(m, n, k int) bool { return k >= 4*m || k >= 128 && min(m, n) <= 24 }
+func preferDots(m, n, k int) bool { return min(m, n) <= 12 && (k >= 4*m || k >= 16*n) }
 
 // blocked cuts a product into calls of the panel kernel.
 func blocked(m, n, k int, alpha float64, a []float64, downA, alongA int, b []float64, downB, alongB int, beta float64, c []float64, ldc int) {
 	width := panelWidth[active]
-	var buffer *[panelSize]float64
+	var buffer *packed
 	if alongB != 1 || m >= packRows && n > width {
-		buffer = panels.Get().(*[panelSize]float64)
+		buffer = panels.Get().(*packed)
 		defer panels.Put(buffer)
 	}
-	depth, height := evenPart(k, min(256, panelSize/width)), evenPart(m, bandRows)
+	depth, height := evenPart(k, bandDepth), evenPart(m, bandRows)
 	for p := 0; p < k; p += depth {
 		kb := min(depth, k-p)
 		for i := 0; i < m; i += height {

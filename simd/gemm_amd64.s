@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func panelAVX2(m int, n int, k int, alpha float64, a []float64, down int, along int, b []float64, ldb int, beta float64, c []float64, ldc int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·panelAVX2(SB), NOSPLIT, $0-144
 strip1:
 	MOVQ n+8(FP), AX
@@ -24,6 +24,23 @@ strip1:
 	JL   rest5
 
 loop4:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow6
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+
+shallow6:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -43,7 +60,7 @@ loop4:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step6:
+step7:
 	VMOVUPD      (R11), Y12
 	VMOVUPD      32(R11), Y13
 	VBROADCASTSD (R9), Y14
@@ -68,12 +85,12 @@ step6:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step6
+	JNZ          step7
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip7
+	JE           skip8
 	VBROADCASTSD alpha+24(FP), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
@@ -88,10 +105,10 @@ step6:
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 
-skip7:
+skip8:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip8
+	JE           skip9
 	VBROADCASTSD beta+104(FP), Y12
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Y12, Y0
@@ -113,7 +130,7 @@ skip7:
 	VFMADD231PD  32(R9), Y12, Y11
 	ADDQ         DI, R9
 
-skip8:
+skip9:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
@@ -137,17 +154,24 @@ skip8:
 	JGE     loop4
 
 rest5:
-	TESTQ  R8, R8
-	JZ     covered9
-	CMPQ   R8, $0x01
-	JNE    taller10
+	TESTQ      R8, R8
+	JZ         covered10
+	CMPQ       R8, $0x01
+	JNE        taller11
+	CMPQ       k+16(FP), $0x30
+	JL         shallow12
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow12:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step11:
+step13:
 	VMOVUPD      (R9), Y2
 	VMOVUPD      32(R9), Y3
 	VBROADCASTSD (R8), Y4
@@ -156,34 +180,43 @@ step11:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step11
+	JNZ          step13
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip12
+	JE           skip14
 	VBROADCASTSD alpha+24(FP), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip12:
+skip14:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip13
+	JE           skip15
 	VBROADCASTSD beta+104(FP), Y2
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y2, Y0
 	VFMADD231PD  32(AX), Y2, Y1
 	ADDQ         DI, AX
 
-skip13:
+skip15:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered9
+	JMP     covered10
 
-taller10:
-	CMPQ   R8, $0x02
-	JNE    taller14
+taller11:
+	CMPQ       R8, $0x02
+	JNE        taller16
+	CMPQ       k+16(FP), $0x30
+	JL         shallow17
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow17:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -192,7 +225,7 @@ taller10:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step15:
+step18:
 	VMOVUPD      (R9), Y4
 	VMOVUPD      32(R9), Y5
 	VBROADCASTSD (R8), Y6
@@ -204,21 +237,21 @@ step15:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step15
+	JNZ          step18
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip16
+	JE           skip19
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip16:
+skip19:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip17
+	JE           skip20
 	VBROADCASTSD beta+104(FP), Y4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y4, Y0
@@ -228,18 +261,29 @@ skip16:
 	VFMADD231PD  32(AX), Y4, Y3
 	ADDQ         DI, AX
 
-skip17:
+skip20:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
 	VMOVUPD Y2, (SI)
 	VMOVUPD Y3, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered9
+	JMP     covered10
 
-taller14:
-	CMPQ   R8, $0x03
-	JNE    taller18
+taller16:
+	CMPQ       R8, $0x03
+	JNE        taller21
+	CMPQ       k+16(FP), $0x30
+	JL         shallow22
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow22:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -250,7 +294,7 @@ taller14:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step19:
+step23:
 	VMOVUPD      (R9), Y6
 	VMOVUPD      32(R9), Y7
 	VBROADCASTSD (R8), Y8
@@ -265,12 +309,12 @@ step19:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step19
+	JNZ          step23
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip20
+	JE           skip24
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
@@ -279,10 +323,10 @@ step19:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip20:
+skip24:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip21
+	JE           skip25
 	VBROADCASTSD beta+104(FP), Y6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y6, Y0
@@ -295,7 +339,7 @@ skip20:
 	VFMADD231PD  32(AX), Y6, Y5
 	ADDQ         DI, AX
 
-skip21:
+skip25:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
@@ -305,11 +349,24 @@ skip21:
 	VMOVUPD Y4, (SI)
 	VMOVUPD Y5, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered9
+	JMP     covered10
 
-taller18:
-	CMPQ   R8, $0x04
-	JNE    taller22
+taller21:
+	CMPQ       R8, $0x04
+	JNE        taller26
+	CMPQ       k+16(FP), $0x30
+	JL         shallow27
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow27:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -325,7 +382,7 @@ taller18:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step23:
+step28:
 	VMOVUPD      (R10), Y8
 	VMOVUPD      32(R10), Y9
 	VBROADCASTSD (R8), Y10
@@ -344,11 +401,11 @@ step23:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step23
+	JNZ          step28
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip24
+	JE           skip29
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
@@ -359,10 +416,10 @@ step23:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip24:
+skip29:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip25
+	JE           skip30
 	VBROADCASTSD beta+104(FP), Y8
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y8, Y0
@@ -378,7 +435,7 @@ skip24:
 	VFMADD231PD  32(AX), Y8, Y7
 	ADDQ         DI, AX
 
-skip25:
+skip30:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
@@ -391,11 +448,26 @@ skip25:
 	VMOVUPD Y6, (SI)
 	VMOVUPD Y7, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered9
+	JMP     covered10
 
-taller22:
-	CMPQ   R8, $0x05
-	JNE    taller26
+taller26:
+	CMPQ       R8, $0x05
+	JNE        taller31
+	CMPQ       k+16(FP), $0x30
+	JL         shallow32
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow32:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -413,7 +485,7 @@ taller22:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step27:
+step33:
 	VMOVUPD      (R10), Y10
 	VMOVUPD      32(R10), Y11
 	VBROADCASTSD (R8), Y12
@@ -435,12 +507,12 @@ step27:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step27
+	JNZ          step33
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip28
+	JE           skip34
 	VBROADCASTSD alpha+24(FP), Y10
 	VMULPD       Y10, Y0, Y0
 	VMULPD       Y10, Y1, Y1
@@ -453,10 +525,10 @@ step27:
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y10, Y9, Y9
 
-skip28:
+skip34:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip29
+	JE           skip35
 	VBROADCASTSD beta+104(FP), Y10
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y10, Y0
@@ -475,7 +547,7 @@ skip28:
 	VFMADD231PD  32(AX), Y10, Y9
 	ADDQ         DI, AX
 
-skip29:
+skip35:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
@@ -491,10 +563,10 @@ skip29:
 	VMOVUPD Y8, (SI)
 	VMOVUPD Y9, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered9
+	JMP     covered10
 
-taller26:
-covered9:
+taller31:
+covered10:
 	SUBQ $0x08, n+8(FP)
 	JZ   end2
 	MOVQ b_base+72(FP), AX
@@ -508,7 +580,7 @@ covered9:
 narrower3:
 	MOVQ    n+8(FP), AX
 	CMPQ    AX, $0x05
-	JL      narrower30
+	JL      narrower36
 	SUBQ    $0x04, AX
 	LEAQ    window<>+32(SB), CX
 	IMUL3Q  $-8, AX, AX
@@ -525,9 +597,26 @@ narrower3:
 	SHLQ    $0x03, DI
 	MOVQ    m+0(FP), R8
 	CMPQ    R8, $0x00000006
-	JL      rest32
+	JL      rest38
 
-loop31:
+loop37:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow39
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+
+shallow39:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -547,7 +636,7 @@ loop31:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step33:
+step40:
 	VMOVUPD      (R11), Y13
 	VMASKMOVPD   32(R11), Y0, Y14
 	VBROADCASTSD (R9), Y15
@@ -572,12 +661,12 @@ step33:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step33
+	JNZ          step40
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip34
+	JE           skip41
 	VBROADCASTSD alpha+24(FP), Y13
 	VMULPD       Y13, Y1, Y1
 	VMULPD       Y13, Y2, Y2
@@ -592,10 +681,10 @@ step33:
 	VMULPD       Y13, Y11, Y11
 	VMULPD       Y13, Y12, Y12
 
-skip34:
+skip41:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip35
+	JE           skip42
 	VBROADCASTSD beta+104(FP), Y13
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Y13, Y1
@@ -623,7 +712,7 @@ skip34:
 	VFMADD231PD  Y14, Y13, Y12
 	ADDQ         DI, R9
 
-skip35:
+skip42:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -644,20 +733,27 @@ skip35:
 	ADDQ       DI, SI
 	SUBQ       $0x00000006, R8
 	CMPQ       R8, $0x00000006
-	JGE        loop31
+	JGE        loop37
 
-rest32:
-	TESTQ  R8, R8
-	JZ     covered36
-	CMPQ   R8, $0x01
-	JNE    taller37
+rest38:
+	TESTQ      R8, R8
+	JZ         covered43
+	CMPQ       R8, $0x01
+	JNE        taller44
+	CMPQ       k+16(FP), $0x30
+	JL         shallow45
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow45:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step38:
+step46:
 	VMOVUPD      (R9), Y3
 	VMASKMOVPD   32(R9), Y0, Y4
 	VBROADCASTSD (R8), Y5
@@ -666,19 +762,19 @@ step38:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step38
+	JNZ          step46
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip39
+	JE           skip47
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip39:
+skip47:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip40
+	JE           skip48
 	VBROADCASTSD beta+104(FP), Y3
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y3, Y1
@@ -686,15 +782,24 @@ skip39:
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         DI, AX
 
-skip40:
+skip48:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered36
+	JMP        covered43
 
-taller37:
-	CMPQ   R8, $0x02
-	JNE    taller41
+taller44:
+	CMPQ       R8, $0x02
+	JNE        taller49
+	CMPQ       k+16(FP), $0x30
+	JL         shallow50
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow50:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -703,7 +808,7 @@ taller37:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step42:
+step51:
 	VMOVUPD      (R9), Y5
 	VMASKMOVPD   32(R9), Y0, Y6
 	VBROADCASTSD (R8), Y7
@@ -715,21 +820,21 @@ step42:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step42
+	JNZ          step51
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip43
+	JE           skip52
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip43:
+skip52:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip44
+	JE           skip53
 	VBROADCASTSD beta+104(FP), Y5
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y5, Y1
@@ -741,18 +846,29 @@ skip43:
 	VFMADD231PD  Y6, Y5, Y4
 	ADDQ         DI, AX
 
-skip44:
+skip53:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
 	VMOVUPD    Y3, (SI)
 	VMASKMOVPD Y4, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered36
+	JMP        covered43
 
-taller41:
-	CMPQ   R8, $0x03
-	JNE    taller45
+taller49:
+	CMPQ       R8, $0x03
+	JNE        taller54
+	CMPQ       k+16(FP), $0x30
+	JL         shallow55
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow55:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -763,7 +879,7 @@ taller41:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step46:
+step56:
 	VMOVUPD      (R9), Y7
 	VMASKMOVPD   32(R9), Y0, Y8
 	VBROADCASTSD (R8), Y9
@@ -778,12 +894,12 @@ step46:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step46
+	JNZ          step56
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip47
+	JE           skip57
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
@@ -792,10 +908,10 @@ step46:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
 
-skip47:
+skip57:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip48
+	JE           skip58
 	VBROADCASTSD beta+104(FP), Y7
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y7, Y1
@@ -811,7 +927,7 @@ skip47:
 	VFMADD231PD  Y8, Y7, Y6
 	ADDQ         DI, AX
 
-skip48:
+skip58:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -821,11 +937,24 @@ skip48:
 	VMOVUPD    Y5, (SI)
 	VMASKMOVPD Y6, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered36
+	JMP        covered43
 
-taller45:
-	CMPQ   R8, $0x04
-	JNE    taller49
+taller54:
+	CMPQ       R8, $0x04
+	JNE        taller59
+	CMPQ       k+16(FP), $0x30
+	JL         shallow60
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow60:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -841,7 +970,7 @@ taller45:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step50:
+step61:
 	VMOVUPD      (R10), Y9
 	VMASKMOVPD   32(R10), Y0, Y10
 	VBROADCASTSD (R8), Y11
@@ -860,11 +989,11 @@ step50:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step50
+	JNZ          step61
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip51
+	JE           skip62
 	VBROADCASTSD alpha+24(FP), Y9
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
@@ -875,10 +1004,10 @@ step50:
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 
-skip51:
+skip62:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip52
+	JE           skip63
 	VBROADCASTSD beta+104(FP), Y9
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y9, Y1
@@ -898,7 +1027,7 @@ skip51:
 	VFMADD231PD  Y10, Y9, Y8
 	ADDQ         DI, AX
 
-skip52:
+skip63:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -911,11 +1040,26 @@ skip52:
 	VMOVUPD    Y7, (SI)
 	VMASKMOVPD Y8, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered36
+	JMP        covered43
 
-taller49:
-	CMPQ   R8, $0x05
-	JNE    taller53
+taller59:
+	CMPQ       R8, $0x05
+	JNE        taller64
+	CMPQ       k+16(FP), $0x30
+	JL         shallow65
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow65:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -933,7 +1077,7 @@ taller49:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step54:
+step66:
 	VMOVUPD      (R10), Y11
 	VMASKMOVPD   32(R10), Y0, Y12
 	VBROADCASTSD (R8), Y13
@@ -955,12 +1099,12 @@ step54:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step54
+	JNZ          step66
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip55
+	JE           skip67
 	VBROADCASTSD alpha+24(FP), Y11
 	VMULPD       Y11, Y1, Y1
 	VMULPD       Y11, Y2, Y2
@@ -973,10 +1117,10 @@ step54:
 	VMULPD       Y11, Y9, Y9
 	VMULPD       Y11, Y10, Y10
 
-skip55:
+skip67:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip56
+	JE           skip68
 	VBROADCASTSD beta+104(FP), Y11
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y11, Y1
@@ -1000,7 +1144,7 @@ skip55:
 	VFMADD231PD  Y12, Y11, Y10
 	ADDQ         DI, AX
 
-skip56:
+skip68:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -1016,16 +1160,16 @@ skip56:
 	VMOVUPD    Y9, (SI)
 	VMASKMOVPD Y10, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered36
+	JMP        covered43
 
-taller53:
-covered36:
+taller64:
+covered43:
 	JMP end2
 
-narrower30:
+narrower36:
 	MOVQ n+8(FP), AX
 	CMPQ AX, $0x04
-	JL   narrower57
+	JL   narrower69
 	MOVQ a_base+32(FP), AX
 	MOVQ down+56(FP), CX
 	SHLQ $0x03, CX
@@ -1038,9 +1182,30 @@ narrower30:
 	SHLQ $0x03, DI
 	MOVQ m+0(FP), R8
 	CMPQ R8, $0x00000008
-	JL   rest59
+	JL   rest71
 
-loop58:
+loop70:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow72
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+
+shallow72:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1059,7 +1224,7 @@ loop58:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step60:
+step73:
 	VMOVUPD      (R12), Y8
 	VBROADCASTSD (R9), Y9
 	VFMADD231PD  Y9, Y8, Y0
@@ -1082,11 +1247,11 @@ step60:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step60
+	JNZ          step73
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip61
+	JE           skip74
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
@@ -1097,10 +1262,10 @@ step60:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip61:
+skip74:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip62
+	JE           skip75
 	VBROADCASTSD beta+104(FP), Y8
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Y8, Y0
@@ -1120,7 +1285,7 @@ skip61:
 	VFMADD231PD  (R9), Y8, Y7
 	ADDQ         DI, R9
 
-skip62:
+skip75:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1139,57 +1304,73 @@ skip62:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop58
+	JGE     loop70
 
-rest59:
-	TESTQ  R8, R8
-	JZ     covered63
-	CMPQ   R8, $0x01
-	JNE    taller64
+rest71:
+	TESTQ      R8, R8
+	JZ         covered76
+	CMPQ       R8, $0x01
+	JNE        taller77
+	CMPQ       k+16(FP), $0x30
+	JL         shallow78
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow78:
 	VXORPD Y0, Y0, Y0
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step65:
+step79:
 	VMOVUPD      (R9), Y1
 	VBROADCASTSD (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step65
+	JNZ          step79
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip66
+	JE           skip80
 	VBROADCASTSD alpha+24(FP), Y1
 	VMULPD       Y1, Y0, Y0
 
-skip66:
+skip80:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip67
+	JE           skip81
 	VBROADCASTSD beta+104(FP), Y1
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y1, Y0
 	ADDQ         DI, AX
 
-skip67:
+skip81:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
-	JMP     covered63
+	JMP     covered76
 
-taller64:
-	CMPQ   R8, $0x02
-	JNE    taller68
+taller77:
+	CMPQ       R8, $0x02
+	JNE        taller82
+	CMPQ       k+16(FP), $0x30
+	JL         shallow83
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow83:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step69:
+step84:
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R8), Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -1198,19 +1379,19 @@ step69:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step69
+	JNZ          step84
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip70
+	JE           skip85
 	VBROADCASTSD alpha+24(FP), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip70:
+skip85:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip71
+	JE           skip86
 	VBROADCASTSD beta+104(FP), Y2
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y2, Y0
@@ -1218,16 +1399,27 @@ skip70:
 	VFMADD231PD  (AX), Y2, Y1
 	ADDQ         DI, AX
 
-skip71:
+skip86:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
 	ADDQ    DI, SI
-	JMP     covered63
+	JMP     covered76
 
-taller68:
-	CMPQ   R8, $0x03
-	JNE    taller72
+taller82:
+	CMPQ       R8, $0x03
+	JNE        taller87
+	CMPQ       k+16(FP), $0x30
+	JL         shallow88
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow88:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1235,7 +1427,7 @@ taller68:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step73:
+step89:
 	VMOVUPD      (R9), Y3
 	VBROADCASTSD (R8), Y4
 	VFMADD231PD  Y4, Y3, Y0
@@ -1246,21 +1438,21 @@ step73:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step73
+	JNZ          step89
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip74
+	JE           skip90
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip74:
+skip90:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip75
+	JE           skip91
 	VBROADCASTSD beta+104(FP), Y3
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y3, Y0
@@ -1270,18 +1462,31 @@ skip74:
 	VFMADD231PD  (AX), Y3, Y2
 	ADDQ         DI, AX
 
-skip75:
+skip91:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y2, (SI)
 	ADDQ    DI, SI
-	JMP     covered63
+	JMP     covered76
 
-taller72:
-	CMPQ   R8, $0x04
-	JNE    taller76
+taller87:
+	CMPQ       R8, $0x04
+	JNE        taller92
+	CMPQ       k+16(FP), $0x30
+	JL         shallow93
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow93:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1293,7 +1498,7 @@ taller72:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step77:
+step94:
 	VMOVUPD      (R10), Y4
 	VBROADCASTSD (R8), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -1307,21 +1512,21 @@ step77:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step77
+	JNZ          step94
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip78
+	JE           skip95
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip78:
+skip95:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip79
+	JE           skip96
 	VBROADCASTSD beta+104(FP), Y4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y4, Y0
@@ -1333,7 +1538,7 @@ skip78:
 	VFMADD231PD  (AX), Y4, Y3
 	ADDQ         DI, AX
 
-skip79:
+skip96:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1342,11 +1547,26 @@ skip79:
 	ADDQ    DI, SI
 	VMOVUPD Y3, (SI)
 	ADDQ    DI, SI
-	JMP     covered63
+	JMP     covered76
 
-taller76:
-	CMPQ   R8, $0x05
-	JNE    taller80
+taller92:
+	CMPQ       R8, $0x05
+	JNE        taller97
+	CMPQ       k+16(FP), $0x30
+	JL         shallow98
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow98:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1359,7 +1579,7 @@ taller76:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step81:
+step99:
 	VMOVUPD      (R10), Y5
 	VBROADCASTSD (R8), Y6
 	VFMADD231PD  Y6, Y5, Y0
@@ -1375,12 +1595,12 @@ step81:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step81
+	JNZ          step99
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip82
+	JE           skip100
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
@@ -1388,10 +1608,10 @@ step81:
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip82:
+skip100:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip83
+	JE           skip101
 	VBROADCASTSD beta+104(FP), Y5
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y5, Y0
@@ -1405,7 +1625,7 @@ skip82:
 	VFMADD231PD  (AX), Y5, Y4
 	ADDQ         DI, AX
 
-skip83:
+skip101:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1416,11 +1636,28 @@ skip83:
 	ADDQ    DI, SI
 	VMOVUPD Y4, (SI)
 	ADDQ    DI, SI
-	JMP     covered63
+	JMP     covered76
 
-taller80:
-	CMPQ   R8, $0x06
-	JNE    taller84
+taller97:
+	CMPQ       R8, $0x06
+	JNE        taller102
+	CMPQ       k+16(FP), $0x30
+	JL         shallow103
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow103:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1434,7 +1671,7 @@ taller80:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step85:
+step104:
 	VMOVUPD      (R10), Y6
 	VBROADCASTSD (R8), Y7
 	VFMADD231PD  Y7, Y6, Y0
@@ -1452,12 +1689,12 @@ step85:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step85
+	JNZ          step104
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip86
+	JE           skip105
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
@@ -1466,10 +1703,10 @@ step85:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip86:
+skip105:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip87
+	JE           skip106
 	VBROADCASTSD beta+104(FP), Y6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y6, Y0
@@ -1485,7 +1722,7 @@ skip86:
 	VFMADD231PD  (AX), Y6, Y5
 	ADDQ         DI, AX
 
-skip87:
+skip106:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1498,11 +1735,30 @@ skip87:
 	ADDQ    DI, SI
 	VMOVUPD Y5, (SI)
 	ADDQ    DI, SI
-	JMP     covered63
+	JMP     covered76
 
-taller84:
-	CMPQ   R8, $0x07
-	JNE    taller88
+taller102:
+	CMPQ       R8, $0x07
+	JNE        taller107
+	CMPQ       k+16(FP), $0x30
+	JL         shallow108
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow108:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1520,7 +1776,7 @@ taller84:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step89:
+step109:
 	VMOVUPD      (R11), Y7
 	VBROADCASTSD (R8), Y8
 	VFMADD231PD  Y8, Y7, Y0
@@ -1541,13 +1797,13 @@ step89:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step89
+	JNZ          step109
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip90
+	JE           skip110
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y7, Y0, Y0
 	VMULPD       Y7, Y1, Y1
@@ -1557,10 +1813,10 @@ step89:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
 
-skip90:
+skip110:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip91
+	JE           skip111
 	VBROADCASTSD beta+104(FP), Y7
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y7, Y0
@@ -1578,7 +1834,7 @@ skip90:
 	VFMADD231PD  (AX), Y7, Y6
 	ADDQ         DI, AX
 
-skip91:
+skip111:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1593,16 +1849,16 @@ skip91:
 	ADDQ    DI, SI
 	VMOVUPD Y6, (SI)
 	ADDQ    DI, SI
-	JMP     covered63
+	JMP     covered76
 
-taller88:
-covered63:
+taller107:
+covered76:
 	JMP end2
 
-narrower57:
+narrower69:
 	MOVQ    n+8(FP), AX
 	CMPQ    AX, $0x01
-	JL      narrower92
+	JL      narrower112
 	SUBQ    $0x00, AX
 	LEAQ    window<>+32(SB), CX
 	IMUL3Q  $-8, AX, AX
@@ -1619,9 +1875,30 @@ narrower57:
 	SHLQ    $0x03, DI
 	MOVQ    m+0(FP), R8
 	CMPQ    R8, $0x00000008
-	JL      rest94
+	JL      rest114
 
-loop93:
+loop113:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow115
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+
+shallow115:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1640,7 +1917,7 @@ loop93:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step95:
+step116:
 	VMASKMOVPD   (R12), Y0, Y9
 	VBROADCASTSD (R9), Y10
 	VFMADD231PD  Y10, Y9, Y1
@@ -1663,11 +1940,11 @@ step95:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step95
+	JNZ          step116
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip96
+	JE           skip117
 	VBROADCASTSD alpha+24(FP), Y9
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
@@ -1678,10 +1955,10 @@ step95:
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 
-skip96:
+skip117:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip97
+	JE           skip118
 	VBROADCASTSD beta+104(FP), Y9
 	MOVQ         SI, R9
 	VMASKMOVPD   (R9), Y0, Y10
@@ -1709,7 +1986,7 @@ skip96:
 	VFMADD231PD  Y10, Y9, Y8
 	ADDQ         DI, R9
 
-skip97:
+skip118:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -1728,58 +2005,74 @@ skip97:
 	ADDQ       DI, SI
 	SUBQ       $0x00000008, R8
 	CMPQ       R8, $0x00000008
-	JGE        loop93
+	JGE        loop113
 
-rest94:
-	TESTQ  R8, R8
-	JZ     covered98
-	CMPQ   R8, $0x01
-	JNE    taller99
+rest114:
+	TESTQ      R8, R8
+	JZ         covered119
+	CMPQ       R8, $0x01
+	JNE        taller120
+	CMPQ       k+16(FP), $0x30
+	JL         shallow121
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow121:
 	VXORPD Y1, Y1, Y1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step100:
+step122:
 	VMASKMOVPD   (R9), Y0, Y2
 	VBROADCASTSD (R8), Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step100
+	JNZ          step122
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip101
+	JE           skip123
 	VBROADCASTSD alpha+24(FP), Y2
 	VMULPD       Y2, Y1, Y1
 
-skip101:
+skip123:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip102
+	JE           skip124
 	VBROADCASTSD beta+104(FP), Y2
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         DI, AX
 
-skip102:
+skip124:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered98
+	JMP        covered119
 
-taller99:
-	CMPQ   R8, $0x02
-	JNE    taller103
+taller120:
+	CMPQ       R8, $0x02
+	JNE        taller125
+	CMPQ       k+16(FP), $0x30
+	JL         shallow126
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow126:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step104:
+step127:
 	VMASKMOVPD   (R9), Y0, Y3
 	VBROADCASTSD (R8), Y4
 	VFMADD231PD  Y4, Y3, Y1
@@ -1788,19 +2081,19 @@ step104:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step104
+	JNZ          step127
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip105
+	JE           skip128
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip105:
+skip128:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip106
+	JE           skip129
 	VBROADCASTSD beta+104(FP), Y3
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y4
@@ -1810,16 +2103,27 @@ skip105:
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         DI, AX
 
-skip106:
+skip129:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered98
+	JMP        covered119
 
-taller103:
-	CMPQ   R8, $0x03
-	JNE    taller107
+taller125:
+	CMPQ       R8, $0x03
+	JNE        taller130
+	CMPQ       k+16(FP), $0x30
+	JL         shallow131
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow131:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1827,7 +2131,7 @@ taller103:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step108:
+step132:
 	VMASKMOVPD   (R9), Y0, Y4
 	VBROADCASTSD (R8), Y5
 	VFMADD231PD  Y5, Y4, Y1
@@ -1838,21 +2142,21 @@ step108:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step108
+	JNZ          step132
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip109
+	JE           skip133
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip109:
+skip133:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip110
+	JE           skip134
 	VBROADCASTSD beta+104(FP), Y4
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y5
@@ -1865,18 +2169,31 @@ skip109:
 	VFMADD231PD  Y5, Y4, Y3
 	ADDQ         DI, AX
 
-skip110:
+skip134:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y3, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered98
+	JMP        covered119
 
-taller107:
-	CMPQ   R8, $0x04
-	JNE    taller111
+taller130:
+	CMPQ       R8, $0x04
+	JNE        taller135
+	CMPQ       k+16(FP), $0x30
+	JL         shallow136
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow136:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1888,7 +2205,7 @@ taller107:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step112:
+step137:
 	VMASKMOVPD   (R10), Y0, Y5
 	VBROADCASTSD (R8), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -1902,21 +2219,21 @@ step112:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step112
+	JNZ          step137
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip113
+	JE           skip138
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip113:
+skip138:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip114
+	JE           skip139
 	VBROADCASTSD beta+104(FP), Y5
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y6
@@ -1932,7 +2249,7 @@ skip113:
 	VFMADD231PD  Y6, Y5, Y4
 	ADDQ         DI, AX
 
-skip114:
+skip139:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -1941,11 +2258,26 @@ skip114:
 	ADDQ       DI, SI
 	VMASKMOVPD Y4, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered98
+	JMP        covered119
 
-taller111:
-	CMPQ   R8, $0x05
-	JNE    taller115
+taller135:
+	CMPQ       R8, $0x05
+	JNE        taller140
+	CMPQ       k+16(FP), $0x30
+	JL         shallow141
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow141:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1958,7 +2290,7 @@ taller111:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step116:
+step142:
 	VMASKMOVPD   (R10), Y0, Y6
 	VBROADCASTSD (R8), Y7
 	VFMADD231PD  Y7, Y6, Y1
@@ -1974,12 +2306,12 @@ step116:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step116
+	JNZ          step142
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip117
+	JE           skip143
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -1987,10 +2319,10 @@ step116:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip117:
+skip143:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip118
+	JE           skip144
 	VBROADCASTSD beta+104(FP), Y6
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y7
@@ -2009,7 +2341,7 @@ skip117:
 	VFMADD231PD  Y7, Y6, Y5
 	ADDQ         DI, AX
 
-skip118:
+skip144:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -2020,11 +2352,28 @@ skip118:
 	ADDQ       DI, SI
 	VMASKMOVPD Y5, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered98
+	JMP        covered119
 
-taller115:
-	CMPQ   R8, $0x06
-	JNE    taller119
+taller140:
+	CMPQ       R8, $0x06
+	JNE        taller145
+	CMPQ       k+16(FP), $0x30
+	JL         shallow146
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow146:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2038,7 +2387,7 @@ taller115:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step120:
+step147:
 	VMASKMOVPD   (R10), Y0, Y7
 	VBROADCASTSD (R8), Y8
 	VFMADD231PD  Y8, Y7, Y1
@@ -2056,12 +2405,12 @@ step120:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step120
+	JNZ          step147
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip121
+	JE           skip148
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
@@ -2070,10 +2419,10 @@ step120:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
 
-skip121:
+skip148:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip122
+	JE           skip149
 	VBROADCASTSD beta+104(FP), Y7
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y8
@@ -2095,7 +2444,7 @@ skip121:
 	VFMADD231PD  Y8, Y7, Y6
 	ADDQ         DI, AX
 
-skip122:
+skip149:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -2108,11 +2457,30 @@ skip122:
 	ADDQ       DI, SI
 	VMASKMOVPD Y6, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered98
+	JMP        covered119
 
-taller119:
-	CMPQ   R8, $0x07
-	JNE    taller123
+taller145:
+	CMPQ       R8, $0x07
+	JNE        taller150
+	CMPQ       k+16(FP), $0x30
+	JL         shallow151
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow151:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2130,7 +2498,7 @@ taller119:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step124:
+step152:
 	VMASKMOVPD   (R11), Y0, Y8
 	VBROADCASTSD (R8), Y9
 	VFMADD231PD  Y9, Y8, Y1
@@ -2151,13 +2519,13 @@ step124:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step124
+	JNZ          step152
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip125
+	JE           skip153
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -2167,10 +2535,10 @@ step124:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip125:
+skip153:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip126
+	JE           skip154
 	VBROADCASTSD beta+104(FP), Y8
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y9
@@ -2195,7 +2563,7 @@ skip125:
 	VFMADD231PD  Y9, Y8, Y7
 	ADDQ         DI, AX
 
-skip126:
+skip154:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -2210,13 +2578,13 @@ skip126:
 	ADDQ       DI, SI
 	VMASKMOVPD Y7, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered98
+	JMP        covered119
 
-taller123:
-covered98:
+taller150:
+covered119:
 	JMP end2
 
-narrower92:
+narrower112:
 end2:
 	VZEROUPPER
 	RET
@@ -2232,12 +2600,12 @@ DATA window<>+56(SB)/8, $+0
 GLOBL window<>(SB), RODATA|NOPTR, $64
 
 // func panelAVX512(m int, n int, k int, alpha float64, a []float64, down int, along int, b []float64, ldb int, beta float64, c []float64, ldc int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·panelAVX512(SB), NOSPLIT, $0-144
-strip127:
+strip155:
 	MOVQ n+8(FP), AX
 	CMPQ AX, $0x20
-	JL   narrower129
+	JL   narrower157
 	MOVQ a_base+32(FP), AX
 	MOVQ down+56(FP), CX
 	SHLQ $0x03, CX
@@ -2250,9 +2618,44 @@ strip127:
 	SHLQ $0x03, DI
 	MOVQ m+0(FP), R8
 	CMPQ R8, $0x00000006
-	JL   rest131
+	JL   rest159
 
-loop130:
+loop158:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow160
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+
+shallow160:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2284,7 +2687,7 @@ loop130:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step132:
+step161:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -2323,12 +2726,12 @@ step132:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step132
+	JNZ          step161
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip133
+	JE           skip162
 	VBROADCASTSD alpha+24(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -2355,10 +2758,10 @@ step132:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip133:
+skip162:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip134
+	JE           skip163
 	VBROADCASTSD beta+104(FP), Z24
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Z24, Z0
@@ -2392,7 +2795,7 @@ skip133:
 	VFMADD231PD  192(R9), Z24, Z23
 	ADDQ         DI, R9
 
-skip134:
+skip163:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -2425,13 +2828,23 @@ skip134:
 	ADDQ    DI, SI
 	SUBQ    $0x00000006, R8
 	CMPQ    R8, $0x00000006
-	JGE     loop130
+	JGE     loop158
 
-rest131:
-	TESTQ  R8, R8
-	JZ     covered135
-	CMPQ   R8, $0x01
-	JNE    taller136
+rest159:
+	TESTQ      R8, R8
+	JZ         covered164
+	CMPQ       R8, $0x01
+	JNE        taller165
+	CMPQ       k+16(FP), $0x30
+	JL         shallow166
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow166:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2440,7 +2853,7 @@ rest131:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step137:
+step167:
 	VMOVUPD      (R9), Z4
 	VMOVUPD      64(R9), Z5
 	VMOVUPD      128(R9), Z6
@@ -2453,21 +2866,21 @@ step137:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step137
+	JNZ          step167
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip138
+	JE           skip168
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip138:
+skip168:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip139
+	JE           skip169
 	VBROADCASTSD beta+104(FP), Z4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z4, Z0
@@ -2476,17 +2889,32 @@ skip138:
 	VFMADD231PD  192(AX), Z4, Z3
 	ADDQ         DI, AX
 
-skip139:
+skip169:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
 	VMOVUPD Z3, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered135
+	JMP     covered164
 
-taller136:
-	CMPQ   R8, $0x02
-	JNE    taller140
+taller165:
+	CMPQ       R8, $0x02
+	JNE        taller170
+	CMPQ       k+16(FP), $0x30
+	JL         shallow171
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow171:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2499,7 +2927,7 @@ taller136:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step141:
+step172:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -2517,11 +2945,11 @@ step141:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step141
+	JNZ          step172
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip142
+	JE           skip173
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -2532,10 +2960,10 @@ step141:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip142:
+skip173:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip143
+	JE           skip174
 	VBROADCASTSD beta+104(FP), Z8
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z8, Z0
@@ -2549,7 +2977,7 @@ skip142:
 	VFMADD231PD  192(AX), Z8, Z7
 	ADDQ         DI, AX
 
-skip143:
+skip174:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -2560,11 +2988,31 @@ skip143:
 	VMOVUPD Z6, 128(SI)
 	VMOVUPD Z7, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered135
+	JMP     covered164
 
-taller140:
-	CMPQ   R8, $0x03
-	JNE    taller144
+taller170:
+	CMPQ       R8, $0x03
+	JNE        taller175
+	CMPQ       k+16(FP), $0x30
+	JL         shallow176
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow176:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2581,7 +3029,7 @@ taller140:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step145:
+step177:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD      128(R9), Z14
@@ -2604,12 +3052,12 @@ step145:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step145
+	JNZ          step177
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip146
+	JE           skip178
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -2624,10 +3072,10 @@ step145:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip146:
+skip178:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip147
+	JE           skip179
 	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z12, Z0
@@ -2646,7 +3094,7 @@ skip146:
 	VFMADD231PD  192(AX), Z12, Z11
 	ADDQ         DI, AX
 
-skip147:
+skip179:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -2662,11 +3110,36 @@ skip147:
 	VMOVUPD Z10, 128(SI)
 	VMOVUPD Z11, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered135
+	JMP     covered164
 
-taller144:
-	CMPQ   R8, $0x04
-	JNE    taller148
+taller175:
+	CMPQ       R8, $0x04
+	JNE        taller180
+	CMPQ       k+16(FP), $0x30
+	JL         shallow181
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow181:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2690,7 +3163,7 @@ taller144:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step149:
+step182:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -2719,11 +3192,11 @@ step149:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step149
+	JNZ          step182
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip150
+	JE           skip183
 	VBROADCASTSD alpha+24(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -2742,10 +3215,10 @@ step149:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip150:
+skip183:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip151
+	JE           skip184
 	VBROADCASTSD beta+104(FP), Z16
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z16, Z0
@@ -2769,7 +3242,7 @@ skip150:
 	VFMADD231PD  192(AX), Z16, Z15
 	ADDQ         DI, AX
 
-skip151:
+skip184:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -2790,11 +3263,41 @@ skip151:
 	VMOVUPD Z14, 128(SI)
 	VMOVUPD Z15, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered135
+	JMP     covered164
 
-taller148:
-	CMPQ   R8, $0x05
-	JNE    taller152
+taller180:
+	CMPQ       R8, $0x05
+	JNE        taller185
+	CMPQ       k+16(FP), $0x30
+	JL         shallow186
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow186:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2822,7 +3325,7 @@ taller148:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step153:
+step187:
 	VMOVUPD      (R10), Z20
 	VMOVUPD      64(R10), Z21
 	VMOVUPD      128(R10), Z22
@@ -2856,12 +3359,12 @@ step153:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step153
+	JNZ          step187
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip154
+	JE           skip188
 	VBROADCASTSD alpha+24(FP), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
@@ -2884,10 +3387,10 @@ step153:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip154:
+skip188:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip155
+	JE           skip189
 	VBROADCASTSD beta+104(FP), Z20
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z20, Z0
@@ -2916,7 +3419,7 @@ skip154:
 	VFMADD231PD  192(AX), Z20, Z19
 	ADDQ         DI, AX
 
-skip155:
+skip189:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -2942,24 +3445,24 @@ skip155:
 	VMOVUPD Z18, 128(SI)
 	VMOVUPD Z19, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered135
+	JMP     covered164
 
-taller152:
-covered135:
+taller185:
+covered164:
 	SUBQ $0x20, n+8(FP)
-	JZ   end128
+	JZ   end156
 	MOVQ b_base+72(FP), AX
 	ADDQ $0x00000100, AX
 	MOVQ AX, b_base+72(FP)
 	MOVQ c_base+112(FP), AX
 	ADDQ $0x00000100, AX
 	MOVQ AX, c_base+112(FP)
-	JMP  strip127
+	JMP  strip155
 
-narrower129:
+narrower157:
 	MOVQ  n+8(FP), AX
 	CMPQ  AX, $0x19
-	JL    narrower156
+	JL    narrower190
 	SUBQ  $0x18, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
@@ -2976,9 +3479,44 @@ narrower129:
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
 	CMPQ  R8, $0x00000006
-	JL    rest158
+	JL    rest192
 
-loop157:
+loop191:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow193
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+
+shallow193:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3010,7 +3548,7 @@ loop157:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step159:
+step194:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -3049,12 +3587,12 @@ step159:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step159
+	JNZ          step194
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip160
+	JE           skip195
 	VBROADCASTSD alpha+24(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -3081,10 +3619,10 @@ step159:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip160:
+skip195:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip161
+	JE           skip196
 	VBROADCASTSD beta+104(FP), Z24
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Z24, Z0
@@ -3124,7 +3662,7 @@ skip160:
 	VFMADD231PD  Z25, Z24, Z23
 	ADDQ         DI, R9
 
-skip161:
+skip196:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -3157,13 +3695,23 @@ skip161:
 	ADDQ    DI, SI
 	SUBQ    $0x00000006, R8
 	CMPQ    R8, $0x00000006
-	JGE     loop157
+	JGE     loop191
 
-rest158:
-	TESTQ  R8, R8
-	JZ     covered162
-	CMPQ   R8, $0x01
-	JNE    taller163
+rest192:
+	TESTQ      R8, R8
+	JZ         covered197
+	CMPQ       R8, $0x01
+	JNE        taller198
+	CMPQ       k+16(FP), $0x30
+	JL         shallow199
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow199:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3172,7 +3720,7 @@ rest158:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step164:
+step200:
 	VMOVUPD      (R9), Z4
 	VMOVUPD      64(R9), Z5
 	VMOVUPD      128(R9), Z6
@@ -3185,21 +3733,21 @@ step164:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step164
+	JNZ          step200
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip165
+	JE           skip201
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip165:
+skip201:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip166
+	JE           skip202
 	VBROADCASTSD beta+104(FP), Z4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z4, Z0
@@ -3209,17 +3757,32 @@ skip165:
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DI, AX
 
-skip166:
+skip202:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
 	VMOVUPD Z3, K1, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered162
+	JMP     covered197
 
-taller163:
-	CMPQ   R8, $0x02
-	JNE    taller167
+taller198:
+	CMPQ       R8, $0x02
+	JNE        taller203
+	CMPQ       k+16(FP), $0x30
+	JL         shallow204
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow204:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3232,7 +3795,7 @@ taller163:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step168:
+step205:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -3250,11 +3813,11 @@ step168:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step168
+	JNZ          step205
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip169
+	JE           skip206
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -3265,10 +3828,10 @@ step168:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip169:
+skip206:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip170
+	JE           skip207
 	VBROADCASTSD beta+104(FP), Z8
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z8, Z0
@@ -3284,7 +3847,7 @@ skip169:
 	VFMADD231PD  Z9, Z8, Z7
 	ADDQ         DI, AX
 
-skip170:
+skip207:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -3295,11 +3858,31 @@ skip170:
 	VMOVUPD Z6, 128(SI)
 	VMOVUPD Z7, K1, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered162
+	JMP     covered197
 
-taller167:
-	CMPQ   R8, $0x03
-	JNE    taller171
+taller203:
+	CMPQ       R8, $0x03
+	JNE        taller208
+	CMPQ       k+16(FP), $0x30
+	JL         shallow209
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow209:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3316,7 +3899,7 @@ taller167:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step172:
+step210:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD      128(R9), Z14
@@ -3339,12 +3922,12 @@ step172:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step172
+	JNZ          step210
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip173
+	JE           skip211
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -3359,10 +3942,10 @@ step172:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip173:
+skip211:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip174
+	JE           skip212
 	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z12, Z0
@@ -3384,7 +3967,7 @@ skip173:
 	VFMADD231PD  Z13, Z12, Z11
 	ADDQ         DI, AX
 
-skip174:
+skip212:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -3400,11 +3983,36 @@ skip174:
 	VMOVUPD Z10, 128(SI)
 	VMOVUPD Z11, K1, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered162
+	JMP     covered197
 
-taller171:
-	CMPQ   R8, $0x04
-	JNE    taller175
+taller208:
+	CMPQ       R8, $0x04
+	JNE        taller213
+	CMPQ       k+16(FP), $0x30
+	JL         shallow214
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow214:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3428,7 +4036,7 @@ taller171:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step176:
+step215:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -3457,11 +4065,11 @@ step176:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step176
+	JNZ          step215
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip177
+	JE           skip216
 	VBROADCASTSD alpha+24(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -3480,10 +4088,10 @@ step176:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip177:
+skip216:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip178
+	JE           skip217
 	VBROADCASTSD beta+104(FP), Z16
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z16, Z0
@@ -3511,7 +4119,7 @@ skip177:
 	VFMADD231PD  Z17, Z16, Z15
 	ADDQ         DI, AX
 
-skip178:
+skip217:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -3532,11 +4140,41 @@ skip178:
 	VMOVUPD Z14, 128(SI)
 	VMOVUPD Z15, K1, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered162
+	JMP     covered197
 
-taller175:
-	CMPQ   R8, $0x05
-	JNE    taller179
+taller213:
+	CMPQ       R8, $0x05
+	JNE        taller218
+	CMPQ       k+16(FP), $0x30
+	JL         shallow219
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow219:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3564,7 +4202,7 @@ taller175:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step180:
+step220:
 	VMOVUPD      (R10), Z20
 	VMOVUPD      64(R10), Z21
 	VMOVUPD      128(R10), Z22
@@ -3598,12 +4236,12 @@ step180:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step180
+	JNZ          step220
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip181
+	JE           skip221
 	VBROADCASTSD alpha+24(FP), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
@@ -3626,10 +4264,10 @@ step180:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip181:
+skip221:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip182
+	JE           skip222
 	VBROADCASTSD beta+104(FP), Z20
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z20, Z0
@@ -3663,7 +4301,7 @@ skip181:
 	VFMADD231PD  Z21, Z20, Z19
 	ADDQ         DI, AX
 
-skip182:
+skip222:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -3689,16 +4327,16 @@ skip182:
 	VMOVUPD Z18, 128(SI)
 	VMOVUPD Z19, K1, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered162
+	JMP     covered197
 
-taller179:
-covered162:
-	JMP end128
+taller218:
+covered197:
+	JMP end156
 
-narrower156:
+narrower190:
 	MOVQ  n+8(FP), AX
 	CMPQ  AX, $0x11
-	JL    narrower183
+	JL    narrower223
 	SUBQ  $0x10, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
@@ -3715,9 +4353,46 @@ narrower156:
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    rest185
+	JL    rest225
 
-loop184:
+loop224:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow226
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	ADDQ       DI, R9
+
+shallow226:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3752,7 +4427,7 @@ loop184:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step186:
+step227:
 	VMOVUPD      (R12), Z24
 	VMOVUPD      64(R12), Z25
 	VMOVUPD.Z    128(R12), K1, Z26
@@ -3793,11 +4468,11 @@ step186:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step186
+	JNZ          step227
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip187
+	JE           skip228
 	VBROADCASTSD alpha+24(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -3824,10 +4499,10 @@ step186:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip187:
+skip228:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip188
+	JE           skip229
 	VBROADCASTSD beta+104(FP), Z24
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Z24, Z0
@@ -3871,7 +4546,7 @@ skip187:
 	VFMADD231PD  Z25, Z24, Z23
 	ADDQ         DI, R9
 
-skip188:
+skip229:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -3906,13 +4581,22 @@ skip188:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop184
+	JGE     loop224
 
-rest185:
-	TESTQ  R8, R8
-	JZ     covered189
-	CMPQ   R8, $0x01
-	JNE    taller190
+rest225:
+	TESTQ      R8, R8
+	JZ         covered230
+	CMPQ       R8, $0x01
+	JNE        taller231
+	CMPQ       k+16(FP), $0x30
+	JL         shallow232
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+
+shallow232:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3920,7 +4604,7 @@ rest185:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step191:
+step233:
 	VMOVUPD      (R9), Z3
 	VMOVUPD      64(R9), Z4
 	VMOVUPD.Z    128(R9), K1, Z5
@@ -3931,20 +4615,20 @@ step191:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step191
+	JNZ          step233
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip192
+	JE           skip234
 	VBROADCASTSD alpha+24(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip192:
+skip234:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip193
+	JE           skip235
 	VBROADCASTSD beta+104(FP), Z3
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z3, Z0
@@ -3953,16 +4637,29 @@ skip192:
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         DI, AX
 
-skip193:
+skip235:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered189
+	JMP     covered230
 
-taller190:
-	CMPQ   R8, $0x02
-	JNE    taller194
+taller231:
+	CMPQ       R8, $0x02
+	JNE        taller236
+	CMPQ       k+16(FP), $0x30
+	JL         shallow237
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+
+shallow237:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3973,7 +4670,7 @@ taller190:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step195:
+step238:
 	VMOVUPD      (R9), Z6
 	VMOVUPD      64(R9), Z7
 	VMOVUPD.Z    128(R9), K1, Z8
@@ -3988,11 +4685,11 @@ step195:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step195
+	JNZ          step238
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip196
+	JE           skip239
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -4001,10 +4698,10 @@ step195:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip196:
+skip239:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip197
+	JE           skip240
 	VBROADCASTSD beta+104(FP), Z6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z6, Z0
@@ -4018,7 +4715,7 @@ skip196:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         DI, AX
 
-skip197:
+skip240:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4027,11 +4724,28 @@ skip197:
 	VMOVUPD Z4, 64(SI)
 	VMOVUPD Z5, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered189
+	JMP     covered230
 
-taller194:
-	CMPQ   R8, $0x03
-	JNE    taller198
+taller236:
+	CMPQ       R8, $0x03
+	JNE        taller241
+	CMPQ       k+16(FP), $0x30
+	JL         shallow242
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+
+shallow242:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4045,7 +4759,7 @@ taller194:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step199:
+step243:
 	VMOVUPD      (R9), Z9
 	VMOVUPD      64(R9), Z10
 	VMOVUPD.Z    128(R9), K1, Z11
@@ -4064,12 +4778,12 @@ step199:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step199
+	JNZ          step243
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip200
+	JE           skip244
 	VBROADCASTSD alpha+24(FP), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
@@ -4081,10 +4795,10 @@ step199:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip200:
+skip244:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip201
+	JE           skip245
 	VBROADCASTSD beta+104(FP), Z9
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z9, Z0
@@ -4103,7 +4817,7 @@ skip200:
 	VFMADD231PD  Z10, Z9, Z8
 	ADDQ         DI, AX
 
-skip201:
+skip245:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4116,11 +4830,32 @@ skip201:
 	VMOVUPD Z7, 64(SI)
 	VMOVUPD Z8, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered189
+	JMP     covered230
 
-taller198:
-	CMPQ   R8, $0x04
-	JNE    taller202
+taller241:
+	CMPQ       R8, $0x04
+	JNE        taller246
+	CMPQ       k+16(FP), $0x30
+	JL         shallow247
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+
+shallow247:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4140,7 +4875,7 @@ taller198:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step203:
+step248:
 	VMOVUPD      (R10), Z12
 	VMOVUPD      64(R10), Z13
 	VMOVUPD.Z    128(R10), K1, Z14
@@ -4164,11 +4899,11 @@ step203:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step203
+	JNZ          step248
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip204
+	JE           skip249
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -4183,10 +4918,10 @@ step203:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip204:
+skip249:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip205
+	JE           skip250
 	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z12, Z0
@@ -4210,7 +4945,7 @@ skip204:
 	VFMADD231PD  Z13, Z12, Z11
 	ADDQ         DI, AX
 
-skip205:
+skip250:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4227,11 +4962,36 @@ skip205:
 	VMOVUPD Z10, 64(SI)
 	VMOVUPD Z11, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered189
+	JMP     covered230
 
-taller202:
-	CMPQ   R8, $0x05
-	JNE    taller206
+taller246:
+	CMPQ       R8, $0x05
+	JNE        taller251
+	CMPQ       k+16(FP), $0x30
+	JL         shallow252
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+
+shallow252:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4254,7 +5014,7 @@ taller202:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step207:
+step253:
 	VMOVUPD      (R10), Z15
 	VMOVUPD      64(R10), Z16
 	VMOVUPD.Z    128(R10), K1, Z17
@@ -4282,12 +5042,12 @@ step207:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step207
+	JNZ          step253
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip208
+	JE           skip254
 	VBROADCASTSD alpha+24(FP), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
@@ -4305,10 +5065,10 @@ step207:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip208:
+skip254:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip209
+	JE           skip255
 	VBROADCASTSD beta+104(FP), Z15
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z15, Z0
@@ -4337,7 +5097,7 @@ skip208:
 	VFMADD231PD  Z16, Z15, Z14
 	ADDQ         DI, AX
 
-skip209:
+skip255:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4358,11 +5118,40 @@ skip209:
 	VMOVUPD Z13, 64(SI)
 	VMOVUPD Z14, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered189
+	JMP     covered230
 
-taller206:
-	CMPQ   R8, $0x06
-	JNE    taller210
+taller251:
+	CMPQ       R8, $0x06
+	JNE        taller256
+	CMPQ       k+16(FP), $0x30
+	JL         shallow257
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+
+shallow257:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4388,7 +5177,7 @@ taller206:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step211:
+step258:
 	VMOVUPD      (R10), Z18
 	VMOVUPD      64(R10), Z19
 	VMOVUPD.Z    128(R10), K1, Z20
@@ -4420,12 +5209,12 @@ step211:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step211
+	JNZ          step258
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip212
+	JE           skip259
 	VBROADCASTSD alpha+24(FP), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
@@ -4446,10 +5235,10 @@ step211:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip212:
+skip259:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip213
+	JE           skip260
 	VBROADCASTSD beta+104(FP), Z18
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z18, Z0
@@ -4483,7 +5272,7 @@ skip212:
 	VFMADD231PD  Z19, Z18, Z17
 	ADDQ         DI, AX
 
-skip213:
+skip260:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4508,11 +5297,44 @@ skip213:
 	VMOVUPD Z16, 64(SI)
 	VMOVUPD Z17, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered189
+	JMP     covered230
 
-taller210:
-	CMPQ   R8, $0x07
-	JNE    taller214
+taller256:
+	CMPQ       R8, $0x07
+	JNE        taller261
+	CMPQ       k+16(FP), $0x30
+	JL         shallow262
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	ADDQ       DI, R8
+
+shallow262:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4544,7 +5366,7 @@ taller210:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step215:
+step263:
 	VMOVUPD      (R11), Z21
 	VMOVUPD      64(R11), Z22
 	VMOVUPD.Z    128(R11), K1, Z23
@@ -4581,13 +5403,13 @@ step215:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step215
+	JNZ          step263
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip216
+	JE           skip264
 	VBROADCASTSD alpha+24(FP), Z21
 	VMULPD       Z21, Z0, Z0
 	VMULPD       Z21, Z1, Z1
@@ -4611,10 +5433,10 @@ step215:
 	VMULPD       Z21, Z19, Z19
 	VMULPD       Z21, Z20, Z20
 
-skip216:
+skip264:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip217
+	JE           skip265
 	VBROADCASTSD beta+104(FP), Z21
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z21, Z0
@@ -4653,7 +5475,7 @@ skip216:
 	VFMADD231PD  Z22, Z21, Z20
 	ADDQ         DI, AX
 
-skip217:
+skip265:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4682,16 +5504,16 @@ skip217:
 	VMOVUPD Z19, 64(SI)
 	VMOVUPD Z20, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered189
+	JMP     covered230
 
-taller214:
-covered189:
-	JMP end128
+taller261:
+covered230:
+	JMP end156
 
-narrower183:
+narrower223:
 	MOVQ  n+8(FP), AX
 	CMPQ  AX, $0x09
-	JL    narrower218
+	JL    narrower266
 	SUBQ  $0x08, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
@@ -4708,9 +5530,38 @@ narrower183:
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    rest220
+	JL    rest268
 
-loop219:
+loop267:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow269
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ       DI, R9
+
+shallow269:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4737,7 +5588,7 @@ loop219:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step221:
+step270:
 	VMOVUPD      (R12), Z16
 	VMOVUPD.Z    64(R12), K1, Z17
 	VBROADCASTSD (R9), Z18
@@ -4769,11 +5620,11 @@ step221:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step221
+	JNZ          step270
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip222
+	JE           skip271
 	VBROADCASTSD alpha+24(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -4792,10 +5643,10 @@ step221:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip222:
+skip271:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip223
+	JE           skip272
 	VBROADCASTSD beta+104(FP), Z16
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Z16, Z0
@@ -4831,7 +5682,7 @@ skip222:
 	VFMADD231PD  Z17, Z16, Z15
 	ADDQ         DI, R9
 
-skip223:
+skip272:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -4858,20 +5709,28 @@ skip223:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop219
+	JGE     loop267
 
-rest220:
-	TESTQ  R8, R8
-	JZ     covered224
-	CMPQ   R8, $0x01
-	JNE    taller225
+rest268:
+	TESTQ      R8, R8
+	JZ         covered273
+	CMPQ       R8, $0x01
+	JNE        taller274
+	CMPQ       k+16(FP), $0x30
+	JL         shallow275
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+
+shallow275:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step226:
+step276:
 	VMOVUPD      (R9), Z2
 	VMOVUPD.Z    64(R9), K1, Z3
 	VBROADCASTSD (R8), Z4
@@ -4880,19 +5739,19 @@ step226:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step226
+	JNZ          step276
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip227
+	JE           skip277
 	VBROADCASTSD alpha+24(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip227:
+skip277:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip228
+	JE           skip278
 	VBROADCASTSD beta+104(FP), Z2
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z2, Z0
@@ -4900,15 +5759,26 @@ skip227:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         DI, AX
 
-skip228:
+skip278:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered224
+	JMP     covered273
 
-taller225:
-	CMPQ   R8, $0x02
-	JNE    taller229
+taller274:
+	CMPQ       R8, $0x02
+	JNE        taller279
+	CMPQ       k+16(FP), $0x30
+	JL         shallow280
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+
+shallow280:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4917,7 +5787,7 @@ taller225:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step230:
+step281:
 	VMOVUPD      (R9), Z4
 	VMOVUPD.Z    64(R9), K1, Z5
 	VBROADCASTSD (R8), Z6
@@ -4929,21 +5799,21 @@ step230:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step230
+	JNZ          step281
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip231
+	JE           skip282
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip231:
+skip282:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip232
+	JE           skip283
 	VBROADCASTSD beta+104(FP), Z4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z4, Z0
@@ -4955,18 +5825,32 @@ skip231:
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DI, AX
 
-skip232:
+skip283:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z2, (SI)
 	VMOVUPD Z3, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered224
+	JMP     covered273
 
-taller229:
-	CMPQ   R8, $0x03
-	JNE    taller233
+taller279:
+	CMPQ       R8, $0x03
+	JNE        taller284
+	CMPQ       k+16(FP), $0x30
+	JL         shallow285
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+
+shallow285:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4977,7 +5861,7 @@ taller229:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step234:
+step286:
 	VMOVUPD      (R9), Z6
 	VMOVUPD.Z    64(R9), K1, Z7
 	VBROADCASTSD (R8), Z8
@@ -4992,12 +5876,12 @@ step234:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step234
+	JNZ          step286
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip235
+	JE           skip287
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -5006,10 +5890,10 @@ step234:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip235:
+skip287:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip236
+	JE           skip288
 	VBROADCASTSD beta+104(FP), Z6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z6, Z0
@@ -5025,7 +5909,7 @@ skip235:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         DI, AX
 
-skip236:
+skip288:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -5035,11 +5919,28 @@ skip236:
 	VMOVUPD Z4, (SI)
 	VMOVUPD Z5, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered224
+	JMP     covered273
 
-taller233:
-	CMPQ   R8, $0x04
-	JNE    taller237
+taller284:
+	CMPQ       R8, $0x04
+	JNE        taller289
+	CMPQ       k+16(FP), $0x30
+	JL         shallow290
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+
+shallow290:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5055,7 +5956,7 @@ taller233:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step238:
+step291:
 	VMOVUPD      (R10), Z8
 	VMOVUPD.Z    64(R10), K1, Z9
 	VBROADCASTSD (R8), Z10
@@ -5074,11 +5975,11 @@ step238:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step238
+	JNZ          step291
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip239
+	JE           skip292
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -5089,10 +5990,10 @@ step238:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip239:
+skip292:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip240
+	JE           skip293
 	VBROADCASTSD beta+104(FP), Z8
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z8, Z0
@@ -5112,7 +6013,7 @@ skip239:
 	VFMADD231PD  Z9, Z8, Z7
 	ADDQ         DI, AX
 
-skip240:
+skip293:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -5125,11 +6026,31 @@ skip240:
 	VMOVUPD Z6, (SI)
 	VMOVUPD Z7, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered224
+	JMP     covered273
 
-taller237:
-	CMPQ   R8, $0x05
-	JNE    taller241
+taller289:
+	CMPQ       R8, $0x05
+	JNE        taller294
+	CMPQ       k+16(FP), $0x30
+	JL         shallow295
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+
+shallow295:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5147,7 +6068,7 @@ taller237:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step242:
+step296:
 	VMOVUPD      (R10), Z10
 	VMOVUPD.Z    64(R10), K1, Z11
 	VBROADCASTSD (R8), Z12
@@ -5169,12 +6090,12 @@ step242:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step242
+	JNZ          step296
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip243
+	JE           skip297
 	VBROADCASTSD alpha+24(FP), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
@@ -5187,10 +6108,10 @@ step242:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip243:
+skip297:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip244
+	JE           skip298
 	VBROADCASTSD beta+104(FP), Z10
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z10, Z0
@@ -5214,7 +6135,7 @@ skip243:
 	VFMADD231PD  Z11, Z10, Z9
 	ADDQ         DI, AX
 
-skip244:
+skip298:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -5230,11 +6151,34 @@ skip244:
 	VMOVUPD Z8, (SI)
 	VMOVUPD Z9, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered224
+	JMP     covered273
 
-taller241:
-	CMPQ   R8, $0x06
-	JNE    taller245
+taller294:
+	CMPQ       R8, $0x06
+	JNE        taller299
+	CMPQ       k+16(FP), $0x30
+	JL         shallow300
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+
+shallow300:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5254,7 +6198,7 @@ taller241:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step246:
+step301:
 	VMOVUPD      (R10), Z12
 	VMOVUPD.Z    64(R10), K1, Z13
 	VBROADCASTSD (R8), Z14
@@ -5279,12 +6223,12 @@ step246:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step246
+	JNZ          step301
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip247
+	JE           skip302
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -5299,10 +6243,10 @@ step246:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip247:
+skip302:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip248
+	JE           skip303
 	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z12, Z0
@@ -5330,7 +6274,7 @@ skip247:
 	VFMADD231PD  Z13, Z12, Z11
 	ADDQ         DI, AX
 
-skip248:
+skip303:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -5349,11 +6293,37 @@ skip248:
 	VMOVUPD Z10, (SI)
 	VMOVUPD Z11, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered224
+	JMP     covered273
 
-taller245:
-	CMPQ   R8, $0x07
-	JNE    taller249
+taller299:
+	CMPQ       R8, $0x07
+	JNE        taller304
+	CMPQ       k+16(FP), $0x30
+	JL         shallow305
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       DI, R8
+
+shallow305:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5378,7 +6348,7 @@ taller245:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step250:
+step306:
 	VMOVUPD      (R11), Z14
 	VMOVUPD.Z    64(R11), K1, Z15
 	VBROADCASTSD (R8), Z16
@@ -5407,13 +6377,13 @@ step250:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step250
+	JNZ          step306
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip251
+	JE           skip307
 	VBROADCASTSD alpha+24(FP), Z14
 	VMULPD       Z14, Z0, Z0
 	VMULPD       Z14, Z1, Z1
@@ -5430,10 +6400,10 @@ step250:
 	VMULPD       Z14, Z12, Z12
 	VMULPD       Z14, Z13, Z13
 
-skip251:
+skip307:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip252
+	JE           skip308
 	VBROADCASTSD beta+104(FP), Z14
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z14, Z0
@@ -5465,7 +6435,7 @@ skip251:
 	VFMADD231PD  Z15, Z14, Z13
 	ADDQ         DI, AX
 
-skip252:
+skip308:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -5487,16 +6457,16 @@ skip252:
 	VMOVUPD Z12, (SI)
 	VMOVUPD Z13, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered224
+	JMP     covered273
 
-taller249:
-covered224:
-	JMP end128
+taller304:
+covered273:
+	JMP end156
 
-narrower218:
+narrower266:
 	MOVQ  n+8(FP), AX
 	CMPQ  AX, $0x01
-	JL    narrower253
+	JL    narrower309
 	SUBQ  $0x00, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
@@ -5513,9 +6483,30 @@ narrower218:
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    rest255
+	JL    rest311
 
-loop254:
+loop310:
+	CMPQ       k+16(FP), $0x30
+	JL         shallow312
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+
+shallow312:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5534,7 +6525,7 @@ loop254:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step256:
+step313:
 	VMOVUPD.Z    (R12), K1, Z8
 	VBROADCASTSD (R9), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -5557,11 +6548,11 @@ step256:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step256
+	JNZ          step313
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip257
+	JE           skip314
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -5572,10 +6563,10 @@ step256:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip257:
+skip314:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip258
+	JE           skip315
 	VBROADCASTSD beta+104(FP), Z8
 	MOVQ         SI, R9
 	VMOVUPD.Z    (R9), K1, Z9
@@ -5603,7 +6594,7 @@ skip257:
 	VFMADD231PD  Z9, Z8, Z7
 	ADDQ         DI, R9
 
-skip258:
+skip315:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -5622,58 +6613,74 @@ skip258:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop254
+	JGE     loop310
 
-rest255:
-	TESTQ  R8, R8
-	JZ     covered259
-	CMPQ   R8, $0x01
-	JNE    taller260
+rest311:
+	TESTQ      R8, R8
+	JZ         covered316
+	CMPQ       R8, $0x01
+	JNE        taller317
+	CMPQ       k+16(FP), $0x30
+	JL         shallow318
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow318:
 	VXORPD Z0, Z0, Z0
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step261:
+step319:
 	VMOVUPD.Z    (R9), K1, Z1
 	VBROADCASTSD (R8), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step261
+	JNZ          step319
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip262
+	JE           skip320
 	VBROADCASTSD alpha+24(FP), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip262:
+skip320:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip263
+	JE           skip321
 	VBROADCASTSD beta+104(FP), Z1
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         DI, AX
 
-skip263:
+skip321:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered259
+	JMP     covered316
 
-taller260:
-	CMPQ   R8, $0x02
-	JNE    taller264
+taller317:
+	CMPQ       R8, $0x02
+	JNE        taller322
+	CMPQ       k+16(FP), $0x30
+	JL         shallow323
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow323:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step265:
+step324:
 	VMOVUPD.Z    (R9), K1, Z2
 	VBROADCASTSD (R8), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -5682,19 +6689,19 @@ step265:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step265
+	JNZ          step324
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip266
+	JE           skip325
 	VBROADCASTSD alpha+24(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip266:
+skip325:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip267
+	JE           skip326
 	VBROADCASTSD beta+104(FP), Z2
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z3
@@ -5704,16 +6711,27 @@ skip266:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         DI, AX
 
-skip267:
+skip326:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered259
+	JMP     covered316
 
-taller264:
-	CMPQ   R8, $0x03
-	JNE    taller268
+taller322:
+	CMPQ       R8, $0x03
+	JNE        taller327
+	CMPQ       k+16(FP), $0x30
+	JL         shallow328
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow328:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5721,7 +6739,7 @@ taller264:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step269:
+step329:
 	VMOVUPD.Z    (R9), K1, Z3
 	VBROADCASTSD (R8), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -5732,21 +6750,21 @@ step269:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step269
+	JNZ          step329
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip270
+	JE           skip330
 	VBROADCASTSD alpha+24(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip270:
+skip330:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip271
+	JE           skip331
 	VBROADCASTSD beta+104(FP), Z3
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z4
@@ -5759,18 +6777,31 @@ skip270:
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         DI, AX
 
-skip271:
+skip331:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z2, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered259
+	JMP     covered316
 
-taller268:
-	CMPQ   R8, $0x04
-	JNE    taller272
+taller327:
+	CMPQ       R8, $0x04
+	JNE        taller332
+	CMPQ       k+16(FP), $0x30
+	JL         shallow333
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow333:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5782,7 +6813,7 @@ taller268:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step273:
+step334:
 	VMOVUPD.Z    (R10), K1, Z4
 	VBROADCASTSD (R8), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -5796,21 +6827,21 @@ step273:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step273
+	JNZ          step334
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip274
+	JE           skip335
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip274:
+skip335:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip275
+	JE           skip336
 	VBROADCASTSD beta+104(FP), Z4
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z5
@@ -5826,7 +6857,7 @@ skip274:
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DI, AX
 
-skip275:
+skip336:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -5835,11 +6866,26 @@ skip275:
 	ADDQ    DI, SI
 	VMOVUPD Z3, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered259
+	JMP     covered316
 
-taller272:
-	CMPQ   R8, $0x05
-	JNE    taller276
+taller332:
+	CMPQ       R8, $0x05
+	JNE        taller337
+	CMPQ       k+16(FP), $0x30
+	JL         shallow338
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow338:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5852,7 +6898,7 @@ taller272:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step277:
+step339:
 	VMOVUPD.Z    (R10), K1, Z5
 	VBROADCASTSD (R8), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -5868,12 +6914,12 @@ step277:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step277
+	JNZ          step339
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip278
+	JE           skip340
 	VBROADCASTSD alpha+24(FP), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
@@ -5881,10 +6927,10 @@ step277:
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip278:
+skip340:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip279
+	JE           skip341
 	VBROADCASTSD beta+104(FP), Z5
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z6
@@ -5903,7 +6949,7 @@ skip278:
 	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         DI, AX
 
-skip279:
+skip341:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -5914,11 +6960,28 @@ skip279:
 	ADDQ    DI, SI
 	VMOVUPD Z4, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered259
+	JMP     covered316
 
-taller276:
-	CMPQ   R8, $0x06
-	JNE    taller280
+taller337:
+	CMPQ       R8, $0x06
+	JNE        taller342
+	CMPQ       k+16(FP), $0x30
+	JL         shallow343
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow343:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5932,7 +6995,7 @@ taller276:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step281:
+step344:
 	VMOVUPD.Z    (R10), K1, Z6
 	VBROADCASTSD (R8), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -5950,12 +7013,12 @@ step281:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step281
+	JNZ          step344
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip282
+	JE           skip345
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -5964,10 +7027,10 @@ step281:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip282:
+skip345:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip283
+	JE           skip346
 	VBROADCASTSD beta+104(FP), Z6
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z7
@@ -5989,7 +7052,7 @@ skip282:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         DI, AX
 
-skip283:
+skip346:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -6002,11 +7065,30 @@ skip283:
 	ADDQ    DI, SI
 	VMOVUPD Z5, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered259
+	JMP     covered316
 
-taller280:
-	CMPQ   R8, $0x07
-	JNE    taller284
+taller342:
+	CMPQ       R8, $0x07
+	JNE        taller347
+	CMPQ       k+16(FP), $0x30
+	JL         shallow348
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+shallow348:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6024,7 +7106,7 @@ taller280:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step285:
+step349:
 	VMOVUPD.Z    (R11), K1, Z7
 	VBROADCASTSD (R8), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -6045,13 +7127,13 @@ step285:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step285
+	JNZ          step349
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip286
+	JE           skip350
 	VBROADCASTSD alpha+24(FP), Z7
 	VMULPD       Z7, Z0, Z0
 	VMULPD       Z7, Z1, Z1
@@ -6061,10 +7143,10 @@ step285:
 	VMULPD       Z7, Z5, Z5
 	VMULPD       Z7, Z6, Z6
 
-skip286:
+skip350:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip287
+	JE           skip351
 	VBROADCASTSD beta+104(FP), Z7
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z8
@@ -6089,7 +7171,7 @@ skip286:
 	VFMADD231PD  Z8, Z7, Z6
 	ADDQ         DI, AX
 
-skip287:
+skip351:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -6104,14 +7186,14 @@ skip287:
 	ADDQ    DI, SI
 	VMOVUPD Z6, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered259
+	JMP     covered316
 
-taller284:
-covered259:
-	JMP end128
+taller347:
+covered316:
+	JMP end156
 
-narrower253:
-end128:
+narrower309:
+end156:
 	VZEROUPPER
 	RET
 
@@ -6140,9 +7222,9 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-136
 	CMOVQLE DI, R9
 	MOVQ    m+0(FP), BX
 	CMPQ    BX, $0x00000002
-	JL      rest289
+	JL      rest353
 
-loop288:
+loop352:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -6155,9 +7237,9 @@ loop288:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000004
-	JL     rest291
+	JL     rest355
 
-loop290:
+loop354:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (R10)(R8*1), Y9
 	VMOVUPD     (R10)(DI*1), Y10
@@ -6176,11 +7258,11 @@ loop290:
 	ADDQ        $0x20, R10
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         loop290
+	JGE         loop354
 
-rest291:
+rest355:
 	TESTQ       R11, R11
-	JZ          whole292
+	JZ          whole356
 	LEAQ        window<>+32(SB), R12
 	IMUL3Q      $-8, R11, R11
 	VMOVUPD     (R12)(R11*1), Y8
@@ -6199,7 +7281,7 @@ rest291:
 	VFMADD231PD Y8, Y11, Y6
 	VFMADD231PD Y8, Y12, Y7
 
-whole292:
+whole356:
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Y1, Y0, Y8
 	VUNPCKHPD    Y1, Y0, Y0
@@ -6230,7 +7312,7 @@ whole292:
 	VMULPD       Y2, Y3, Y3
 	MOVQ         $0x0000000000000000, R10
 	CMPQ         R10, beta+96(FP)
-	JE           skip293
+	JE           skip357
 	VBROADCASTSD beta+96(FP), Y2
 	MOVQ         DX, R10
 	VMASKMOVPD   (R10), Y0, Y4
@@ -6240,20 +7322,20 @@ whole292:
 	VFMADD231PD  Y4, Y2, Y3
 	ADDQ         SI, R10
 
-skip293:
+skip357:
 	VMASKMOVPD Y1, Y0, (DX)
 	ADDQ       SI, DX
 	VMASKMOVPD Y3, Y0, (DX)
 	ADDQ       SI, DX
 	SUBQ       $0x00000002, BX
 	CMPQ       BX, $0x00000002
-	JGE        loop288
+	JGE        loop352
 
-rest289:
+rest353:
 	TESTQ  BX, BX
-	JZ     covered294
+	JZ     covered358
 	CMPQ   BX, $0x01
-	JNE    taller295
+	JNE    taller359
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -6262,9 +7344,9 @@ rest289:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000004
-	JL     rest297
+	JL     rest361
 
-loop296:
+loop360:
 	VMOVUPD     (SI), Y4
 	VMOVUPD     (SI)(R8*1), Y5
 	VMOVUPD     (SI)(DI*1), Y6
@@ -6278,11 +7360,11 @@ loop296:
 	ADDQ        $0x20, SI
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         loop296
+	JGE         loop360
 
-rest297:
+rest361:
 	TESTQ       R10, R10
-	JZ          whole298
+	JZ          whole362
 	LEAQ        window<>+32(SB), R11
 	IMUL3Q      $-8, R10, R10
 	VMOVUPD     (R11)(R10*1), Y4
@@ -6296,7 +7378,7 @@ rest297:
 	VFMADD231PD Y4, Y7, Y2
 	VFMADD231PD Y4, Y8, Y3
 
-whole298:
+whole362:
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
@@ -6317,20 +7399,20 @@ whole298:
 	VMULPD       Y2, Y1, Y1
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip299
+	JE           skip363
 	VBROADCASTSD beta+96(FP), Y2
 	MOVQ         DX, CX
 	VMASKMOVPD   (CX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         AX, CX
 
-skip299:
+skip363:
 	VMASKMOVPD Y1, Y0, (DX)
 	ADDQ       AX, DX
-	JMP        covered294
+	JMP        covered358
 
-taller295:
-covered294:
+taller359:
+covered358:
 	VZEROUPPER
 	RET
 
@@ -6359,9 +7441,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-136
 	CMOVQLE DI, R9
 	MOVQ    m+0(FP), BX
 	CMPQ    BX, $0x00000006
-	JL      rest301
+	JL      rest365
 
-loop300:
+loop364:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6393,9 +7475,9 @@ loop300:
 	MOVQ   b_base+64(FP), R11
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $0x00000008
-	JL     rest303
+	JL     rest367
 
-loop302:
+loop366:
 	VMOVUPD     (R11), Z24
 	VMOVUPD     (R11)(R8*1), Z25
 	VMOVUPD     (R11)(DI*1), Z26
@@ -6435,11 +7517,11 @@ loop302:
 	ADDQ        $0x40, R11
 	SUBQ        $0x00000008, R12
 	CMPQ        R12, $0x00000008
-	JGE         loop302
+	JGE         loop366
 
-rest303:
+rest367:
 	TESTQ       R12, R12
-	JZ          whole304
+	JZ          whole368
 	MOVQ        $-1, R13
 	BZHIQ       R12, R13, R13
 	KMOVW       R13, K1
@@ -6478,7 +7560,7 @@ rest303:
 	VFMADD231PD Z28, Z26, Z22
 	VFMADD231PD Z28, Z27, Z23
 
-whole304:
+whole368:
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Z1, Z0, Z24
@@ -6568,7 +7650,7 @@ whole304:
 	VMULPD       Z6, Z5, Z5
 	MOVQ         $0x0000000000000000, R10
 	CMPQ         R10, beta+96(FP)
-	JE           skip305
+	JE           skip369
 	VBROADCASTSD beta+96(FP), Z6
 	MOVQ         DX, R10
 	VMOVUPD.Z    (R10), K1, Z7
@@ -6590,7 +7672,7 @@ whole304:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         SI, R10
 
-skip305:
+skip369:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    SI, DX
 	VMOVUPD Z1, K1, (DX)
@@ -6605,13 +7687,13 @@ skip305:
 	ADDQ    SI, DX
 	SUBQ    $0x00000006, BX
 	CMPQ    BX, $0x00000006
-	JGE     loop300
+	JGE     loop364
 
-rest301:
+rest365:
 	TESTQ  BX, BX
-	JZ     covered306
+	JZ     covered370
 	CMPQ   BX, $0x01
-	JNE    taller307
+	JNE    taller371
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6620,9 +7702,9 @@ rest301:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest309
+	JL     rest373
 
-loop308:
+loop372:
 	VMOVUPD     (SI), Z4
 	VMOVUPD     (SI)(R8*1), Z5
 	VMOVUPD     (SI)(DI*1), Z6
@@ -6636,11 +7718,11 @@ loop308:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop308
+	JGE         loop372
 
-rest309:
+rest373:
 	TESTQ       R10, R10
-	JZ          whole310
+	JZ          whole374
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -6654,7 +7736,7 @@ rest309:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z3
 
-whole310:
+whole374:
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z4
 	VUNPCKHPD    Z1, Z0, Z0
@@ -6678,21 +7760,21 @@ whole310:
 	VMULPD       Z1, Z0, Z0
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip311
+	JE           skip375
 	VBROADCASTSD beta+96(FP), Z1
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         AX, CX
 
-skip311:
+skip375:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered306
+	JMP     covered370
 
-taller307:
+taller371:
 	CMPQ   BX, $0x02
-	JNE    taller312
+	JNE    taller376
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6705,9 +7787,9 @@ taller307:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest314
+	JL     rest378
 
-loop313:
+loop377:
 	VMOVUPD     (SI), Z8
 	VMOVUPD     (SI)(R8*1), Z9
 	VMOVUPD     (SI)(DI*1), Z10
@@ -6726,11 +7808,11 @@ loop313:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop313
+	JGE         loop377
 
-rest314:
+rest378:
 	TESTQ       R10, R10
-	JZ          whole315
+	JZ          whole379
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -6749,7 +7831,7 @@ rest314:
 	VFMADD231PD Z12, Z10, Z6
 	VFMADD231PD Z12, Z11, Z7
 
-whole315:
+whole379:
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Z1, Z0, Z8
 	VUNPCKHPD    Z1, Z0, Z0
@@ -6786,7 +7868,7 @@ whole315:
 	VMULPD       Z2, Z1, Z1
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip316
+	JE           skip380
 	VBROADCASTSD beta+96(FP), Z2
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z3
@@ -6796,16 +7878,16 @@ whole315:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         AX, CX
 
-skip316:
+skip380:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered306
+	JMP     covered370
 
-taller312:
+taller376:
 	CMPQ   BX, $0x03
-	JNE    taller317
+	JNE    taller381
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6822,9 +7904,9 @@ taller312:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest319
+	JL     rest383
 
-loop318:
+loop382:
 	VMOVUPD     (SI), Z12
 	VMOVUPD     (SI)(R8*1), Z13
 	VMOVUPD     (SI)(DI*1), Z14
@@ -6848,11 +7930,11 @@ loop318:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop318
+	JGE         loop382
 
-rest319:
+rest383:
 	TESTQ       R10, R10
-	JZ          whole320
+	JZ          whole384
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -6876,7 +7958,7 @@ rest319:
 	VFMADD231PD Z16, Z14, Z10
 	VFMADD231PD Z16, Z15, Z11
 
-whole320:
+whole384:
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z12
@@ -6927,7 +8009,7 @@ whole320:
 	VMULPD       Z3, Z2, Z2
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip321
+	JE           skip385
 	VBROADCASTSD beta+96(FP), Z3
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z4
@@ -6940,18 +8022,18 @@ whole320:
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         AX, CX
 
-skip321:
+skip385:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z2, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered306
+	JMP     covered370
 
-taller317:
+taller381:
 	CMPQ   BX, $0x04
-	JNE    taller322
+	JNE    taller386
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6975,9 +8057,9 @@ taller317:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000008
-	JL     rest324
+	JL     rest388
 
-loop323:
+loop387:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R8*1), Z17
 	VMOVUPD     (R10)(DI*1), Z18
@@ -7007,11 +8089,11 @@ loop323:
 	ADDQ        $0x40, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         loop323
+	JGE         loop387
 
-rest324:
+rest388:
 	TESTQ       R11, R11
-	JZ          whole325
+	JZ          whole389
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -7040,7 +8122,7 @@ rest324:
 	VFMADD231PD Z20, Z18, Z14
 	VFMADD231PD Z20, Z19, Z15
 
-whole325:
+whole389:
 	LEAQ         (AX)(CX*4), AX
 	VUNPCKLPD    Z1, Z0, Z16
 	VUNPCKHPD    Z1, Z0, Z0
@@ -7103,7 +8185,7 @@ whole325:
 	VMULPD       Z4, Z3, Z3
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip326
+	JE           skip390
 	VBROADCASTSD beta+96(FP), Z4
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z5
@@ -7119,7 +8201,7 @@ whole325:
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         AX, CX
 
-skip326:
+skip390:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
@@ -7128,11 +8210,11 @@ skip326:
 	ADDQ    AX, DX
 	VMOVUPD Z3, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered306
+	JMP     covered370
 
-taller322:
+taller386:
 	CMPQ   BX, $0x05
-	JNE    taller327
+	JNE    taller391
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7160,9 +8242,9 @@ taller322:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000008
-	JL     rest329
+	JL     rest393
 
-loop328:
+loop392:
 	VMOVUPD     (R10), Z20
 	VMOVUPD     (R10)(R8*1), Z21
 	VMOVUPD     (R10)(DI*1), Z22
@@ -7197,11 +8279,11 @@ loop328:
 	ADDQ        $0x40, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         loop328
+	JGE         loop392
 
-rest329:
+rest393:
 	TESTQ       R11, R11
-	JZ          whole330
+	JZ          whole394
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -7235,7 +8317,7 @@ rest329:
 	VFMADD231PD Z24, Z22, Z18
 	VFMADD231PD Z24, Z23, Z19
 
-whole330:
+whole394:
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z20
@@ -7312,7 +8394,7 @@ whole330:
 	VMULPD       Z5, Z4, Z4
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip331
+	JE           skip395
 	VBROADCASTSD beta+96(FP), Z5
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z6
@@ -7331,7 +8413,7 @@ whole330:
 	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         AX, CX
 
-skip331:
+skip395:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
@@ -7342,10 +8424,10 @@ skip331:
 	ADDQ    AX, DX
 	VMOVUPD Z4, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered306
+	JMP     covered370
 
-taller327:
-covered306:
+taller391:
+covered370:
 	VZEROUPPER
 	RET
 
@@ -7360,16 +8442,16 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	MOVQ rows+0(FP), SI
 	CMPQ SI, $0x00000004
-	JL   rest333
+	JL   rest397
 
-loop332:
+loop396:
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ cols+8(FP), R9
 	CMPQ R9, $0x00000004
-	JL   rest335
+	JL   rest399
 
-loop334:
+loop398:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
@@ -7406,11 +8488,11 @@ loop334:
 	ADDQ       $0x20, DI
 	SUBQ       $0x00000004, R9
 	CMPQ       R9, $0x00000004
-	JGE        loop334
+	JGE        loop398
 
-rest335:
+rest399:
 	TESTQ      R9, R9
-	JZ         even338
+	JZ         even402
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R11
 	VMOVUPD    (R10)(R11*1), Y0
@@ -7442,31 +8524,31 @@ rest335:
 	VMOVUPD    Y4, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short340
+	JE         short404
 	VMOVUPD    Y2, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short340
+	JE         short404
 	VMOVUPD    Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short340
+	JE         short404
 	VMOVUPD    Y1, (R8)
 	ADDQ       BX, R8
 
-short340:
+short404:
 	ADDQ $0x20, DI
 
-even338:
+even402:
 	LEAQ (AX)(CX*4), AX
 	ADDQ $0x20, DX
 	SUBQ $0x00000004, SI
 	CMPQ SI, $0x00000004
-	JGE  loop332
+	JGE  loop396
 
-rest333:
+rest397:
 	TESTQ   SI, SI
-	JZ      even341
+	JZ      even405
 	LEAQ    window<>+32(SB), DI
 	IMUL3Q  $-8, SI, R8
 	VMOVUPD (DI)(R8*1), Y0
@@ -7474,9 +8556,9 @@ rest333:
 	MOVQ    DX, R8
 	MOVQ    cols+8(FP), R9
 	CMPQ    R9, $0x00000004
-	JL      rest343
+	JL      rest407
 
-loop342:
+loop406:
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
@@ -7486,22 +8568,22 @@ loop342:
 	VMOVAPD Y1, Y1
 	ADDQ    CX, R10
 	CMPQ    SI, $0x01
-	JE      short344
+	JE      short408
 	VMOVUPD (R10), Y2
 	VMOVAPD Y2, Y2
 	ADDQ    CX, R10
 	CMPQ    SI, $0x02
-	JE      short344
+	JE      short408
 	VMOVUPD (R10), Y3
 	VMOVAPD Y3, Y3
 	ADDQ    CX, R10
 	CMPQ    SI, $0x03
-	JE      short344
+	JE      short408
 	VMOVUPD (R10), Y4
 	VMOVAPD Y4, Y4
 	ADDQ    CX, R10
 
-short344:
+short408:
 	VUNPCKLPD  Y2, Y1, Y5
 	VUNPCKHPD  Y2, Y1, Y1
 	VUNPCKLPD  Y4, Y3, Y2
@@ -7521,11 +8603,11 @@ short344:
 	ADDQ       $0x20, DI
 	SUBQ       $0x00000004, R9
 	CMPQ       R9, $0x00000004
-	JGE        loop342
+	JGE        loop406
 
-rest343:
+rest407:
 	TESTQ      R9, R9
-	JZ         even346
+	JZ         even410
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R11
 	VMOVUPD    (R10)(R11*1), Y1
@@ -7538,22 +8620,22 @@ rest343:
 	VMOVAPD    Y2, Y2
 	ADDQ       CX, R10
 	CMPQ       SI, $0x01
-	JE         short347
+	JE         short411
 	VMASKMOVPD (R10), Y1, Y3
 	VMOVAPD    Y3, Y3
 	ADDQ       CX, R10
 	CMPQ       SI, $0x02
-	JE         short347
+	JE         short411
 	VMASKMOVPD (R10), Y1, Y4
 	VMOVAPD    Y4, Y4
 	ADDQ       CX, R10
 	CMPQ       SI, $0x03
-	JE         short347
+	JE         short411
 	VMASKMOVPD (R10), Y1, Y1
 	VMOVAPD    Y1, Y5
 	ADDQ       CX, R10
 
-short347:
+short411:
 	VUNPCKLPD  Y3, Y2, Y1
 	VUNPCKHPD  Y3, Y2, Y2
 	VUNPCKLPD  Y5, Y4, Y3
@@ -7565,26 +8647,26 @@ short347:
 	VMASKMOVPD Y5, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short348
+	JE         short412
 	VMASKMOVPD Y3, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short348
+	JE         short412
 	VMASKMOVPD Y1, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short348
+	JE         short412
 	VMASKMOVPD Y2, Y0, (R8)
 	ADDQ       BX, R8
 
-short348:
+short412:
 	ADDQ $0x20, DI
 
-even346:
+even410:
 	LEAQ (AX)(CX*4), AX
 	ADDQ $0x20, DX
 
-even341:
+even405:
 	VZEROUPPER
 	RET
 
@@ -7599,16 +8681,16 @@ TEXT ·transposeAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	MOVQ rows+0(FP), SI
 	CMPQ SI, $0x00000008
-	JL   rest350
+	JL   rest414
 
-loop349:
+loop413:
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ cols+8(FP), R9
 	CMPQ R9, $0x00000008
-	JL   rest352
+	JL   rest416
 
-loop351:
+loop415:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -7685,11 +8767,11 @@ loop351:
 	ADDQ       $0x40, DI
 	SUBQ       $0x00000008, R9
 	CMPQ       R9, $0x00000008
-	JGE        loop351
+	JGE        loop415
 
-rest352:
+rest416:
 	TESTQ      R9, R9
-	JZ         even355
+	JZ         even419
 	MOVQ       $-1, R10
 	BZHIQ      R9, R10, R10
 	KMOVW      R10, K1
@@ -7753,47 +8835,47 @@ rest352:
 	VMOVUPD    Z6, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short357
+	JE         short421
 	VMOVUPD    Z7, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short357
+	JE         short421
 	VMOVUPD    Z8, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short357
+	JE         short421
 	VMOVUPD    Z3, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x04
-	JE         short357
+	JE         short421
 	VMOVUPD    Z2, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x05
-	JE         short357
+	JE         short421
 	VMOVUPD    Z5, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x06
-	JE         short357
+	JE         short421
 	VMOVUPD    Z1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x07
-	JE         short357
+	JE         short421
 	VMOVUPD    Z0, (R8)
 	ADDQ       BX, R8
 
-short357:
+short421:
 	ADDQ $0x40, DI
 
-even355:
+even419:
 	LEAQ (AX)(CX*8), AX
 	ADDQ $0x40, DX
 	SUBQ $0x00000008, SI
 	CMPQ SI, $0x00000008
-	JGE  loop349
+	JGE  loop413
 
-rest350:
+rest414:
 	TESTQ SI, SI
-	JZ    even358
+	JZ    even422
 	MOVQ  $-1, DI
 	BZHIQ SI, DI, DI
 	KMOVW DI, K1
@@ -7801,9 +8883,9 @@ rest350:
 	MOVQ  DX, R8
 	MOVQ  cols+8(FP), R9
 	CMPQ  R9, $0x00000008
-	JL    rest360
+	JL    rest424
 
-loop359:
+loop423:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7817,42 +8899,42 @@ loop359:
 	VMOVAPD Z0, Z0
 	ADDQ    CX, R10
 	CMPQ    SI, $0x01
-	JE      short361
+	JE      short425
 	VMOVUPD (R10), Z1
 	VMOVAPD Z1, Z1
 	ADDQ    CX, R10
 	CMPQ    SI, $0x02
-	JE      short361
+	JE      short425
 	VMOVUPD (R10), Z2
 	VMOVAPD Z2, Z2
 	ADDQ    CX, R10
 	CMPQ    SI, $0x03
-	JE      short361
+	JE      short425
 	VMOVUPD (R10), Z3
 	VMOVAPD Z3, Z3
 	ADDQ    CX, R10
 	CMPQ    SI, $0x04
-	JE      short361
+	JE      short425
 	VMOVUPD (R10), Z4
 	VMOVAPD Z4, Z4
 	ADDQ    CX, R10
 	CMPQ    SI, $0x05
-	JE      short361
+	JE      short425
 	VMOVUPD (R10), Z5
 	VMOVAPD Z5, Z5
 	ADDQ    CX, R10
 	CMPQ    SI, $0x06
-	JE      short361
+	JE      short425
 	VMOVUPD (R10), Z6
 	VMOVAPD Z6, Z6
 	ADDQ    CX, R10
 	CMPQ    SI, $0x07
-	JE      short361
+	JE      short425
 	VMOVUPD (R10), Z7
 	VMOVAPD Z7, Z7
 	ADDQ    CX, R10
 
-short361:
+short425:
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKHPD  Z1, Z0, Z0
 	VUNPCKLPD  Z3, Z2, Z1
@@ -7896,11 +8978,11 @@ short361:
 	ADDQ       $0x40, DI
 	SUBQ       $0x00000008, R9
 	CMPQ       R9, $0x00000008
-	JGE        loop359
+	JGE        loop423
 
-rest360:
+rest424:
 	TESTQ     R9, R9
-	JZ        even363
+	JZ        even427
 	MOVQ      $-1, R10
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K2
@@ -7917,42 +8999,42 @@ rest360:
 	VMOVAPD   Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      SI, $0x01
-	JE        short364
+	JE        short428
 	VMOVUPD.Z (R10), K2, Z1
 	VMOVAPD   Z1, Z1
 	ADDQ      CX, R10
 	CMPQ      SI, $0x02
-	JE        short364
+	JE        short428
 	VMOVUPD.Z (R10), K2, Z2
 	VMOVAPD   Z2, Z2
 	ADDQ      CX, R10
 	CMPQ      SI, $0x03
-	JE        short364
+	JE        short428
 	VMOVUPD.Z (R10), K2, Z3
 	VMOVAPD   Z3, Z3
 	ADDQ      CX, R10
 	CMPQ      SI, $0x04
-	JE        short364
+	JE        short428
 	VMOVUPD.Z (R10), K2, Z4
 	VMOVAPD   Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      SI, $0x05
-	JE        short364
+	JE        short428
 	VMOVUPD.Z (R10), K2, Z5
 	VMOVAPD   Z5, Z5
 	ADDQ      CX, R10
 	CMPQ      SI, $0x06
-	JE        short364
+	JE        short428
 	VMOVUPD.Z (R10), K2, Z6
 	VMOVAPD   Z6, Z6
 	ADDQ      CX, R10
 	CMPQ      SI, $0x07
-	JE        short364
+	JE        short428
 	VMOVUPD.Z (R10), K2, Z7
 	VMOVAPD   Z7, Z7
 	ADDQ      CX, R10
 
-short364:
+short428:
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKHPD  Z1, Z0, Z0
 	VUNPCKLPD  Z3, Z2, Z1
@@ -7980,42 +9062,42 @@ short364:
 	VMOVUPD    Z6, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short365
+	JE         short429
 	VMOVUPD    Z7, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short365
+	JE         short429
 	VMOVUPD    Z8, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short365
+	JE         short429
 	VMOVUPD    Z3, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x04
-	JE         short365
+	JE         short429
 	VMOVUPD    Z2, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x05
-	JE         short365
+	JE         short429
 	VMOVUPD    Z5, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x06
-	JE         short365
+	JE         short429
 	VMOVUPD    Z1, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x07
-	JE         short365
+	JE         short429
 	VMOVUPD    Z0, K1, (R8)
 	ADDQ       BX, R8
 
-short365:
+short429:
 	ADDQ $0x40, DI
 
-even363:
+even427:
 	LEAQ (AX)(CX*8), AX
 	ADDQ $0x40, DX
 
-even358:
+even422:
 	VZEROUPPER
 	RET
 
@@ -8031,15 +9113,15 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-80
 	MOVQ cols+8(FP), SI
 	MOVQ rows+0(FP), DI
 	CMPQ DI, $0x00000001
-	JL   rest367
+	JL   rest431
 
-loop366:
+loop430:
 	XORQ R8, R8
 	MOVQ SI, R9
 	CMPQ R9, $0x00000008
-	JL   rest369
+	JL   rest433
 
-loop368:
+loop432:
 	VMOVUPD (AX)(R8*8), Y0
 	VMOVUPD Y0, (DX)(R8*8)
 	VMOVUPD 32(AX)(R8*8), Y0
@@ -8047,37 +9129,37 @@ loop368:
 	ADDQ    $0x00000008, R8
 	SUBQ    $0x00000008, R9
 	CMPQ    R9, $0x00000008
-	JGE     loop368
+	JGE     loop432
 
-rest369:
+rest433:
 	CMPQ R9, $0x00000004
-	JL   rest371
+	JL   rest435
 
-loop370:
+loop434:
 	VMOVUPD (AX)(R8*8), Y0
 	VMOVUPD Y0, (DX)(R8*8)
 	ADDQ    $0x00000004, R8
 	SUBQ    $0x00000004, R9
 	CMPQ    R9, $0x00000004
-	JGE     loop370
+	JGE     loop434
 
-rest371:
+rest435:
 	TESTQ      R9, R9
-	JZ         done372
+	JZ         done436
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R9
 	VMOVUPD    (R10)(R9*1), Y0
 	VMASKMOVPD (AX)(R8*8), Y0, Y1
 	VMASKMOVPD Y1, Y0, (DX)(R8*8)
 
-done372:
+done436:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop366
+	JGE  loop430
 
-rest367:
+rest431:
 	VZEROUPPER
 	RET
 
@@ -8093,15 +9175,15 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-80
 	MOVQ cols+8(FP), SI
 	MOVQ rows+0(FP), DI
 	CMPQ DI, $0x00000001
-	JL   rest374
+	JL   rest438
 
-loop373:
+loop437:
 	XORQ R8, R8
 	MOVQ SI, R9
 	CMPQ R9, $0x00000020
-	JL   rest376
+	JL   rest440
 
-loop375:
+loop439:
 	VMOVUPD (AX)(R8*8), Z0
 	VMOVUPD Z0, (DX)(R8*8)
 	VMOVUPD 64(AX)(R8*8), Z0
@@ -8113,36 +9195,36 @@ loop375:
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000020, R9
 	CMPQ    R9, $0x00000020
-	JGE     loop375
+	JGE     loop439
 
-rest376:
+rest440:
 	CMPQ R9, $0x00000008
-	JL   rest378
+	JL   rest442
 
-loop377:
+loop441:
 	VMOVUPD (AX)(R8*8), Z0
 	VMOVUPD Z0, (DX)(R8*8)
 	ADDQ    $0x00000008, R8
 	SUBQ    $0x00000008, R9
 	CMPQ    R9, $0x00000008
-	JGE     loop377
+	JGE     loop441
 
-rest378:
+rest442:
 	TESTQ     R9, R9
-	JZ        done379
+	JZ        done443
 	MOVQ      $-1, R10
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (AX)(R8*8), K1, Z0
 	VMOVUPD   Z0, K1, (DX)(R8*8)
 
-done379:
+done443:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop373
+	JGE  loop437
 
-rest374:
+rest438:
 	VZEROUPPER
 	RET

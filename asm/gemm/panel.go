@@ -75,6 +75,7 @@ func (s strip) mask(vector int) vec.Mask {
 }
 
 func (s strip) tile(rows int) {
+	s.prefetch(rows)
 	sums := zeros(s.Width, rows, s.vectors)
 	a, b, k := newCursor(s.a, s.down, rows), vec.Base("b"), vec.Int("k")
 	loop := vec.Label("step")
@@ -95,6 +96,21 @@ func (s strip) tile(rows int) {
 	build.JNZ(loop)
 	advance(s.a, s.down, rows)
 	s.finish(sums)
+}
+
+// prefetch asks for the tile of c, if the sums take long enough to hide that.
+func (s strip) prefetch(rows int) {
+	skip := vec.Label("shallow")
+	build.CMPQ(vec.Address("k"), operand.U8(48))
+	build.JL(skip)
+	c := clone(s.c)
+	for range rows {
+		for line := 0; line < s.vectors*s.Bytes(); line += 64 {
+			build.PREFETCHT0(operand.Mem{Base: c, Disp: line})
+		}
+		build.ADDQ(s.ldc, c)
+	}
+	build.Label(string(skip))
 }
 
 // finish sets the tile of c to alpha*sums + beta*c, and moves c below it.
