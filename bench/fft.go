@@ -48,6 +48,7 @@ type fftLayout struct {
 // fftLayouts returns the layouts that FFTW may choose from. The first is ours.
 func fftLayouts(n int) []fftLayout {
 	return []fftLayout{
+		{"split columns, side by side", 2 * fftBatch, 1, fftBatch},
 		{"split columns", fftBatch, 1, n * fftBatch},
 		{"split rows", 1, n, n * fftBatch},
 		{"interleaved columns", 2 * fftBatch, 2, 1},
@@ -58,7 +59,8 @@ func fftLayouts(n int) []fftLayout {
 func fftTable() (table, error) {
 	t := table{header: []string{"Length", "FFTW's best layout", "FFTW, ns"}}
 	t.note = fmt.Sprintf("Peer: `%s` with `FFTW_MEASURE`. Times are for one complex transform in a batch of %d. "+
-		"FFTW has the best of four layouts, each in and out of place; ours is split columns, in place.", C.GoString(C.version()), fftBatch)
+		"FFTW has the best of five layouts, each in and out of place. Ours is the one that the solver uses, timed in place: "+
+		"a column for each transform, with the real parts in the left half of a row and the imaginary parts in the right.", C.GoString(C.version()), fftBatch)
 	ratios := make([][]float64, len(vectorSets()))
 	for _, n := range []int{32, 48, 64, 96, 128, 256} {
 		layout, seconds, err := raceFFT(n)
@@ -108,7 +110,7 @@ func raceFFT(n int) (best string, seconds []float64, err error) {
 			}
 		}
 	}
-	plan, planes := fft.NewPlan(n), simd.Planes{Re: in, Im: in[size/2:], Stride: fftBatch}
+	plan, planes := fft.NewPlan(n), simd.Planes{Re: in, Im: in[fftBatch:], Stride: 2 * fftBatch}
 	for _, set := range vectorSets() {
 		ours := on(set, func() { plan.Forward(planes, planes, fftBatch) })
 		copy(in, input)

@@ -22,16 +22,25 @@ func Size(n int) int {
 }
 
 // radices splits n into few factors from 2, 3, 4, 5 and 8. The largest comes
-// first, because the first pass needs no twiddles. Fours take the place of a
-// last 8·2, and of a last 8·8: with rows a power of two apart, the sixteen
-// lines that an eight writes fall in one cache set and evict each other.
+// first, because the first pass needs no twiddles.
 func radices(n int) (factors []int, ok bool) {
 	for _, radix := range []int{8, 5, 4, 3, 2} {
-		for n > 1 && n%radix == 0 && (radix != 8 || n%32 != 16 && n != 64) {
+		for n > 1 && n%radix == 0 && (radix != 8 || n%32 != 16) { // 4·4 is faster than 8·2
 			factors, n = append(factors, radix), n/radix
 		}
 	}
 	return factors, n == 1
+}
+
+// fused is radices with a first pass of radix 12 or 16 where that saves a pass.
+func fused(n int) (factors []int, ok bool) {
+	factors, ok = radices(n)
+	for _, first := range []int{12, 16} {
+		if rest, _ := radices(n / first); n%first == 0 && 1+len(rest) < len(factors) {
+			factors = append([]int{first}, rest...)
+		}
+	}
+	return factors, ok
 }
 
 // A Plan transforms batches of one length by decimation in time. It takes a
@@ -48,7 +57,7 @@ type Plan struct {
 
 // NewPlan returns the plan for length n, which must be a Size.
 func NewPlan(n int) *Plan {
-	factors, ok := radices(n)
+	factors, ok := fused(n)
 	if !ok {
 		panic(fmt.Sprintf("fft: no plan for length %d", n))
 	}
@@ -69,12 +78,15 @@ func NewPlan(n int) *Plan {
 // lineWords is the number of float64 in a cache line.
 const lineWords = 8
 
-// blockWidth returns how many columns are transformed together: eight cache
-// lines of each row, so that prefetching works, but for long transforms as few
-// as two, so that the block stays in the second-level cache.
+// blockWidth returns how many columns are transformed together. Four cache
+// lines of each row will do if they fit the first-level cache. Otherwise eight
+// are faster, or as many as fit the second level.
 func blockWidth(n int) int {
-	const blockEntries = 1 << 14
-	return lineWords * min(max(blockEntries/(lineWords*n), 2), 8)
+	const firstLevel, secondLevel = 1 << 11, 1 << 14 // complex entries
+	if 4*lineWords*n <= firstLevel {
+		return 4 * lineWords
+	}
+	return lineWords * min(max(secondLevel/(lineWords*n), 2), 8)
 }
 
 // newPlanes returns zeros whose rows start on cache lines, an odd number of
@@ -126,6 +138,9 @@ func root(k, n int) complex128 {
 
 // Forward sets the first batch columns of dst to the transforms of those of
 // src: dst[k] is the sum of src[j] exp(-2πijk/n). They may be the same matrix.
+//
+// If the stride is a large power of two, put each row's imaginary parts right
+// after its real parts. Two separate arrays would compete for the same cache sets.
 func (p *Plan) Forward(dst, src simd.Planes, batch int) {
 	for column := 0; column < batch; column += p.block {
 		to, from := dst.From(column), src.From(column)

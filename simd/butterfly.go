@@ -48,9 +48,10 @@ type Pass struct {
 //	y[k] = sum over j of w[j] x[j] exp(-2πi jk/radix)
 //
 // where w[0] is 1 and the others are the next radix-1 twiddles, or all 1 if
-// there are no twiddles.
+// there are no twiddles. Without twiddles the radix may also be 12 or 16, which
+// fuses a pass of radix 4 with one of radix 3 or 4.
 func NewPass(radix int, steps []Step, twiddles []complex128) *Pass {
-	if !slices.Contains([]int{2, 3, 4, 5, 8}, radix) || len(twiddles) != 0 && len(twiddles) != (radix-1)*len(steps) {
+	if !slices.Contains([]int{2, 3, 4, 5, 8, 12, 16}, radix) || len(twiddles) != 0 && (radix > 8 || len(twiddles) != (radix-1)*len(steps)) {
 		panic("simd: no such butterflies")
 	}
 	factors := make([]float64, 0, 2*len(twiddles))
@@ -92,12 +93,12 @@ func (p *Pass) Run(dst, src *Planes, width int) {
 
 // Flops returns the operations that Run spends on one column.
 func (p *Pass) Flops() int {
-	each := [...]int{kindUnfold: 8, kindFold: 8, 2: 4, 3: 18, 4: 16, 5: 52, 8: 60}[p.kind]
+	each := [...]int{kindUnfold: 8, kindFold: 8, 2: 4, 3: 18, 4: 16, 5: 52, 8: 60, 12: 120, 16: 177}[p.kind]
 	return each*(len(p.steps)/4) + 6*(len(p.factors)/2)
 }
 
 func butterfliesGo(kind int, steps []int, factors, dstRe, dstIm, srcRe, srcIm []float64, dstStride, srcStride, width int) {
-	var legs [8]complex128
+	var legs [16]complex128
 	x := legs[:max(kind, 2)]
 	twiddles := 0
 	if kind > kindFold && len(factors) > 0 {
@@ -120,9 +121,8 @@ func butterfliesGo(kind int, steps []int, factors, dstRe, dstIm, srcRe, srcIm []
 	}
 }
 
-func butterflyGo(kind int, x *[8]complex128, factors []float64) {
+func butterflyGo(kind int, x *[16]complex128, factors []float64) {
 	const (
-		sin60         = 0.866025403784438646763723170752936183
 		sin72         = 0.951056516295153572116439333379382143
 		sin144        = sin72 / math.Phi
 		cos72, cos144 = (math.Phi - 1) / 2, -math.Phi / 2
@@ -135,9 +135,7 @@ func butterflyGo(kind int, x *[8]complex128, factors []float64) {
 	case 2:
 		x[0], x[1] = plusMinus(x[0], x[1])
 	case 3:
-		sum, difference := plusMinus(x[1], x[2])
-		x[1], x[2] = plusMinus(x[0]-times(0.5, sum), turn(times(sin60, difference)))
-		x[0] += sum
+		x[0], x[1], x[2] = three(x[0], x[1], x[2])
 	case 4:
 		x[0], x[1], x[2], x[3] = four(x[0], x[1], x[2], x[3])
 	case 5:
@@ -153,7 +151,31 @@ func butterflyGo(kind int, x *[8]complex128, factors []float64) {
 		x[1], x[5] = plusMinus(even1, times(math.Sqrt2/2, turn(odd1)+odd1))
 		x[2], x[6] = plusMinus(even2, turn(odd2))
 		x[3], x[7] = plusMinus(even3, times(math.Sqrt2/2, turn(odd3)-odd3))
+	case 12:
+		var y [3][4]complex128
+		for i := range y {
+			y[i][0], y[i][1], y[i][2], y[i][3] = four(x[4*i], x[(4*i+3)%12], x[(4*i+6)%12], x[(4*i+9)%12])
+		}
+		for k := range 4 {
+			x[9*k%12], x[(9*k+4)%12], x[(9*k+8)%12] = three(y[0][k], y[1][k], y[2][k])
+		}
+	case 16:
+		const w = 0.923879532511286756128183189396788287 - 0.382683432365089771728459984030398867i // exp(-2πi/16)
+		var y [4][4]complex128
+		for i := range y {
+			y[i][0], y[i][1], y[i][2], y[i][3] = four(x[i], x[i+4], x[i+8], x[i+12])
+		}
+		x[0], x[4], x[8], x[12] = four(y[0][0], y[1][0], y[2][0], y[3][0])
+		x[1], x[5], x[9], x[13] = four(y[0][1], w*y[1][1], w*w*y[2][1], w*w*w*y[3][1])
+		x[2], x[6], x[10], x[14] = four(y[0][2], w*w*y[1][2], turn(y[2][2]), -1i*w*w*y[3][2])
+		x[3], x[7], x[11], x[15] = four(y[0][3], w*w*w*y[1][3], -1i*w*w*y[2][3], -w*y[3][3])
 	}
+}
+
+func three(a, b, c complex128) (y0, y1, y2 complex128) {
+	const sin60 = 0.866025403784438646763723170752936183
+	even, odd := a-times(0.5, b+c), turn(times(sin60, b-c))
+	return a + (b + c), even + odd, even - odd
 }
 
 func four(a, b, c, d complex128) (y0, y1, y2, y3 complex128) {

@@ -4,9 +4,11 @@
 
 // func butterfliesAVX2(kind int, steps []int, factors []float64, dstRe []float64, dstIm []float64, srcRe []float64, srcIm []float64, dstStride int, srcStride int, width int)
 // Requires: AVX, FMA3
-TEXT ·butterfliesAVX2(SB), NOSPLIT, $192-176
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x00
+TEXT ·butterfliesAVX2(SB), $832-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x00
 	JNE  next2
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -103,8 +105,8 @@ rest4:
 	JMP done1
 
 next2:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x01
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x01
 	JNE  next8
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -201,11 +203,11 @@ rest10:
 	JMP done1
 
 next8:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x02
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x02
 	JNE  next14
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
 	JE   next14
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -247,15 +249,15 @@ loop17:
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD 8(CX), Y5
 	VMULPD       Y4, Y2, Y6
-	VMULPD       Y4, Y3, Y4
 	VFNMADD231PD Y5, Y3, Y6
-	VFMADD231PD  Y5, Y2, Y4
+	VMULPD       Y4, Y3, Y3
+	VFMADD231PD  Y5, Y2, Y3
 	VADDPD       Y6, Y0, Y2
 	VSUBPD       Y6, Y0, Y0
-	VADDPD       Y4, Y1, Y3
-	VSUBPD       Y4, Y1, Y1
+	VADDPD       Y3, Y1, Y4
+	VSUBPD       Y3, Y1, Y1
 	VMOVUPD      Y2, (R9)
-	VMOVUPD      Y3, (R9)(BX*1)
+	VMOVUPD      Y4, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Y0, (R12)
 	VMOVUPD      Y1, (R12)(BX*1)
@@ -279,15 +281,15 @@ rest18:
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMULPD       Y5, Y3, Y7
-	VMULPD       Y5, Y4, Y5
 	VFNMADD231PD Y6, Y4, Y7
-	VFMADD231PD  Y6, Y3, Y5
+	VMULPD       Y5, Y4, Y4
+	VFMADD231PD  Y6, Y3, Y4
 	VADDPD       Y7, Y1, Y3
 	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y5, Y2, Y4
-	VSUBPD       Y5, Y2, Y2
+	VADDPD       Y4, Y2, Y5
+	VSUBPD       Y4, Y2, Y2
 	VMASKMOVPD   Y3, Y0, (R9)
-	VMASKMOVPD   Y4, Y0, (R9)(BX*1)
+	VMASKMOVPD   Y5, Y0, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), DI
 	VMASKMOVPD   Y1, Y0, (DI)
 	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
@@ -303,8 +305,8 @@ rest16:
 	JMP done1
 
 next14:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x02
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x02
 	JNE  next20
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -389,11 +391,11 @@ rest22:
 	JMP done1
 
 next20:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x03
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x03
 	JNE  next26
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
 	JE   next26
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -435,40 +437,40 @@ loop29:
 	VBROADCASTSD (CX), Y4
 	VBROADCASTSD 8(CX), Y5
 	VMULPD       Y4, Y2, Y6
-	VMULPD       Y4, Y3, Y4
 	VFNMADD231PD Y5, Y3, Y6
-	VFMADD231PD  Y5, Y2, Y4
+	VMULPD       Y4, Y3, Y3
+	VFMADD231PD  Y5, Y2, Y3
 	LEAQ         (R12)(R8*1), R12
 	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
+	VMOVUPD      (R12)(DX*1), Y4
 	VBROADCASTSD 16(CX), Y5
 	VBROADCASTSD 24(CX), Y7
 	VMULPD       Y5, Y2, Y8
-	VMULPD       Y5, Y3, Y5
-	VFNMADD231PD Y7, Y3, Y8
-	VFMADD231PD  Y7, Y2, Y5
+	VFNMADD231PD Y7, Y4, Y8
+	VMULPD       Y5, Y4, Y4
+	VFMADD231PD  Y7, Y2, Y4
 	VADDPD       Y8, Y6, Y2
-	VSUBPD       Y8, Y6, Y3
-	VADDPD       Y5, Y4, Y6
-	VSUBPD       Y5, Y4, Y4
-	VADDPD       Y2, Y0, Y5
+	VSUBPD       Y8, Y6, Y5
+	VADDPD       Y4, Y3, Y6
+	VSUBPD       Y4, Y3, Y3
+	VADDPD       Y2, Y0, Y4
 	VADDPD       Y6, Y1, Y7
-	VMOVUPD      Y5, (R9)
+	VMOVUPD      Y4, (R9)
 	VMOVUPD      Y7, (R9)(BX*1)
 	VFMADD231PD  constant0<>+0(SB), Y2, Y0
 	VFMADD231PD  constant0<>+0(SB), Y6, Y1
 	VMOVAPD      Y0, Y2
-	VFMADD231PD  constant1<>+0(SB), Y4, Y2
-	VFNMADD231PD constant1<>+0(SB), Y4, Y0
-	VMOVAPD      Y1, Y4
-	VFMADD231PD  constant1<>+0(SB), Y3, Y4
-	VFNMADD231PD constant1<>+0(SB), Y3, Y1
+	VFMADD231PD  constant1<>+0(SB), Y3, Y2
+	VFNMADD231PD constant1<>+0(SB), Y3, Y0
+	VMOVAPD      Y1, Y3
+	VFMADD231PD  constant1<>+0(SB), Y5, Y3
+	VFNMADD231PD constant1<>+0(SB), Y5, Y1
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Y2, (R12)
 	VMOVUPD      Y1, (R12)(BX*1)
 	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Y0, (R12)
-	VMOVUPD      Y4, (R12)(BX*1)
+	VMOVUPD      Y3, (R12)(BX*1)
 	ADDQ         $0x20, DI
 	ADDQ         $0x20, R9
 	SUBQ         $0x00000004, R11
@@ -489,40 +491,40 @@ rest30:
 	VBROADCASTSD (CX), Y5
 	VBROADCASTSD 8(CX), Y6
 	VMULPD       Y5, Y3, Y7
-	VMULPD       Y5, Y4, Y5
 	VFNMADD231PD Y6, Y4, Y7
-	VFMADD231PD  Y6, Y3, Y5
+	VMULPD       Y5, Y4, Y4
+	VFMADD231PD  Y6, Y3, Y4
 	LEAQ         (DI)(R8*1), DI
 	VMASKMOVPD   (DI), Y0, Y3
-	VMASKMOVPD   (DI)(DX*1), Y0, Y4
+	VMASKMOVPD   (DI)(DX*1), Y0, Y5
 	VBROADCASTSD 16(CX), Y6
 	VBROADCASTSD 24(CX), Y8
 	VMULPD       Y6, Y3, Y9
-	VMULPD       Y6, Y4, Y6
-	VFNMADD231PD Y8, Y4, Y9
-	VFMADD231PD  Y8, Y3, Y6
+	VFNMADD231PD Y8, Y5, Y9
+	VMULPD       Y6, Y5, Y5
+	VFMADD231PD  Y8, Y3, Y5
 	VADDPD       Y9, Y7, Y3
-	VSUBPD       Y9, Y7, Y4
-	VADDPD       Y6, Y5, Y7
-	VSUBPD       Y6, Y5, Y5
-	VADDPD       Y3, Y1, Y6
+	VSUBPD       Y9, Y7, Y6
+	VADDPD       Y5, Y4, Y7
+	VSUBPD       Y5, Y4, Y4
+	VADDPD       Y3, Y1, Y5
 	VADDPD       Y7, Y2, Y8
-	VMASKMOVPD   Y6, Y0, (R9)
+	VMASKMOVPD   Y5, Y0, (R9)
 	VMASKMOVPD   Y8, Y0, (R9)(BX*1)
 	VFMADD231PD  constant0<>+0(SB), Y3, Y1
 	VFMADD231PD  constant0<>+0(SB), Y7, Y2
 	VMOVAPD      Y1, Y3
-	VFMADD231PD  constant1<>+0(SB), Y5, Y3
-	VFNMADD231PD constant1<>+0(SB), Y5, Y1
-	VMOVAPD      Y2, Y5
-	VFMADD231PD  constant1<>+0(SB), Y4, Y5
-	VFNMADD231PD constant1<>+0(SB), Y4, Y2
+	VFMADD231PD  constant1<>+0(SB), Y4, Y3
+	VFNMADD231PD constant1<>+0(SB), Y4, Y1
+	VMOVAPD      Y2, Y4
+	VFMADD231PD  constant1<>+0(SB), Y6, Y4
+	VFNMADD231PD constant1<>+0(SB), Y6, Y2
 	LEAQ         (R9)(R10*1), DI
 	VMASKMOVPD   Y3, Y0, (DI)
 	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
 	LEAQ         (DI)(R10*1), DI
 	VMASKMOVPD   Y1, Y0, (DI)
-	VMASKMOVPD   Y5, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
 
 whole31:
 	ADDQ $0x20, AX
@@ -535,8 +537,8 @@ rest28:
 	JMP done1
 
 next26:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x03
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x03
 	JNE  next32
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -653,11 +655,11 @@ rest34:
 	JMP done1
 
 next32:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x04
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x04
 	JNE  next38
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
 	JE   next38
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -699,54 +701,54 @@ loop41:
 	VBROADCASTSD 16(CX), Y4
 	VBROADCASTSD 24(CX), Y5
 	VMULPD       Y4, Y2, Y6
-	VMULPD       Y4, Y3, Y4
 	VFNMADD231PD Y5, Y3, Y6
-	VFMADD231PD  Y5, Y2, Y4
+	VMULPD       Y4, Y3, Y3
+	VFMADD231PD  Y5, Y2, Y3
 	VADDPD       Y6, Y0, Y2
 	VSUBPD       Y6, Y0, Y0
-	VADDPD       Y4, Y1, Y3
-	VSUBPD       Y4, Y1, Y1
+	VADDPD       Y3, Y1, Y4
+	VSUBPD       Y3, Y1, Y1
 	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y4
+	VMOVUPD      (R12), Y3
 	VMOVUPD      (R12)(DX*1), Y5
 	VBROADCASTSD (CX), Y6
 	VBROADCASTSD 8(CX), Y7
-	VMULPD       Y6, Y4, Y8
-	VMULPD       Y6, Y5, Y6
+	VMULPD       Y6, Y3, Y8
 	VFNMADD231PD Y7, Y5, Y8
-	VFMADD231PD  Y7, Y4, Y6
+	VMULPD       Y6, Y5, Y5
+	VFMADD231PD  Y7, Y3, Y5
 	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Y4
-	VMOVUPD      (R12)(DX*1), Y5
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y6
 	VBROADCASTSD 32(CX), Y7
 	VBROADCASTSD 40(CX), Y9
-	VMULPD       Y7, Y4, Y10
-	VMULPD       Y7, Y5, Y7
-	VFNMADD231PD Y9, Y5, Y10
-	VFMADD231PD  Y9, Y4, Y7
-	VADDPD       Y10, Y8, Y4
-	VSUBPD       Y10, Y8, Y5
-	VADDPD       Y7, Y6, Y8
-	VSUBPD       Y7, Y6, Y6
-	VADDPD       Y4, Y2, Y7
-	VSUBPD       Y4, Y2, Y2
-	VADDPD       Y8, Y3, Y4
-	VSUBPD       Y8, Y3, Y3
-	VADDPD       Y6, Y0, Y8
-	VSUBPD       Y6, Y0, Y0
-	VADDPD       Y5, Y1, Y6
-	VSUBPD       Y5, Y1, Y1
-	VMOVUPD      Y7, (R9)
-	VMOVUPD      Y4, (R9)(BX*1)
+	VMULPD       Y7, Y3, Y10
+	VFNMADD231PD Y9, Y6, Y10
+	VMULPD       Y7, Y6, Y6
+	VFMADD231PD  Y9, Y3, Y6
+	VADDPD       Y10, Y8, Y3
+	VSUBPD       Y10, Y8, Y7
+	VADDPD       Y6, Y5, Y8
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y3, Y2, Y6
+	VSUBPD       Y3, Y2, Y2
+	VADDPD       Y8, Y4, Y3
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y5, Y0, Y8
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y7, Y1, Y5
+	VSUBPD       Y7, Y1, Y1
+	VMOVUPD      Y6, (R9)
+	VMOVUPD      Y3, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Y8, (R12)
 	VMOVUPD      Y1, (R12)(BX*1)
 	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Y2, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
+	VMOVUPD      Y4, (R12)(BX*1)
 	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Y0, (R12)
-	VMOVUPD      Y6, (R12)(BX*1)
+	VMOVUPD      Y5, (R12)(BX*1)
 	ADDQ         $0x20, DI
 	ADDQ         $0x20, R9
 	SUBQ         $0x00000004, R11
@@ -767,54 +769,54 @@ rest42:
 	VBROADCASTSD 16(CX), Y5
 	VBROADCASTSD 24(CX), Y6
 	VMULPD       Y5, Y3, Y7
-	VMULPD       Y5, Y4, Y5
 	VFNMADD231PD Y6, Y4, Y7
-	VFMADD231PD  Y6, Y3, Y5
+	VMULPD       Y5, Y4, Y4
+	VFMADD231PD  Y6, Y3, Y4
 	VADDPD       Y7, Y1, Y3
 	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y5, Y2, Y4
-	VSUBPD       Y5, Y2, Y2
+	VADDPD       Y4, Y2, Y5
+	VSUBPD       Y4, Y2, Y2
 	LEAQ         (DI)(R8*1), DI
-	VMASKMOVPD   (DI), Y0, Y5
+	VMASKMOVPD   (DI), Y0, Y4
 	VMASKMOVPD   (DI)(DX*1), Y0, Y6
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
-	VMULPD       Y7, Y5, Y9
-	VMULPD       Y7, Y6, Y7
+	VMULPD       Y7, Y4, Y9
 	VFNMADD231PD Y8, Y6, Y9
-	VFMADD231PD  Y8, Y5, Y7
+	VMULPD       Y7, Y6, Y6
+	VFMADD231PD  Y8, Y4, Y6
 	LEAQ         (DI)(R8*2), DI
-	VMASKMOVPD   (DI), Y0, Y5
-	VMASKMOVPD   (DI)(DX*1), Y0, Y6
+	VMASKMOVPD   (DI), Y0, Y4
+	VMASKMOVPD   (DI)(DX*1), Y0, Y7
 	VBROADCASTSD 32(CX), Y8
 	VBROADCASTSD 40(CX), Y10
-	VMULPD       Y8, Y5, Y11
-	VMULPD       Y8, Y6, Y8
-	VFNMADD231PD Y10, Y6, Y11
-	VFMADD231PD  Y10, Y5, Y8
-	VADDPD       Y11, Y9, Y5
-	VSUBPD       Y11, Y9, Y6
-	VADDPD       Y8, Y7, Y9
-	VSUBPD       Y8, Y7, Y7
-	VADDPD       Y5, Y3, Y8
-	VSUBPD       Y5, Y3, Y3
-	VADDPD       Y9, Y4, Y5
-	VSUBPD       Y9, Y4, Y4
-	VADDPD       Y7, Y1, Y9
-	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y6, Y2, Y7
-	VSUBPD       Y6, Y2, Y2
-	VMASKMOVPD   Y8, Y0, (R9)
-	VMASKMOVPD   Y5, Y0, (R9)(BX*1)
+	VMULPD       Y8, Y4, Y11
+	VFNMADD231PD Y10, Y7, Y11
+	VMULPD       Y8, Y7, Y7
+	VFMADD231PD  Y10, Y4, Y7
+	VADDPD       Y11, Y9, Y4
+	VSUBPD       Y11, Y9, Y8
+	VADDPD       Y7, Y6, Y9
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y4, Y3, Y7
+	VSUBPD       Y4, Y3, Y3
+	VADDPD       Y9, Y5, Y4
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y6, Y1, Y9
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y8, Y2, Y6
+	VSUBPD       Y8, Y2, Y2
+	VMASKMOVPD   Y7, Y0, (R9)
+	VMASKMOVPD   Y4, Y0, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), DI
 	VMASKMOVPD   Y9, Y0, (DI)
 	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
 	LEAQ         (DI)(R10*1), DI
 	VMASKMOVPD   Y3, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y5, Y0, (DI)(BX*1)
 	LEAQ         (DI)(R10*1), DI
 	VMASKMOVPD   Y1, Y0, (DI)
-	VMASKMOVPD   Y7, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y6, Y0, (DI)(BX*1)
 
 whole43:
 	ADDQ $0x20, AX
@@ -827,8 +829,8 @@ rest40:
 	JMP done1
 
 next38:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x04
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x04
 	JNE  next44
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -961,11 +963,11 @@ rest46:
 	JMP done1
 
 next44:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x05
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x05
 	JNE  next50
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
 	JE   next50
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -1005,92 +1007,92 @@ loop53:
 	VBROADCASTSD (CX), Y2
 	VBROADCASTSD 8(CX), Y3
 	VMULPD       Y2, Y0, Y4
-	VMULPD       Y2, Y1, Y2
 	VFNMADD231PD Y3, Y1, Y4
-	VFMADD231PD  Y3, Y0, Y2
+	VMULPD       Y2, Y1, Y1
+	VFMADD231PD  Y3, Y0, Y1
 	LEAQ         (DI)(R8*4), R12
 	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
+	VMOVUPD      (R12)(DX*1), Y2
 	VBROADCASTSD 48(CX), Y3
 	VBROADCASTSD 56(CX), Y5
 	VMULPD       Y3, Y0, Y6
-	VMULPD       Y3, Y1, Y3
-	VFNMADD231PD Y5, Y1, Y6
-	VFMADD231PD  Y5, Y0, Y3
+	VFNMADD231PD Y5, Y2, Y6
+	VMULPD       Y3, Y2, Y2
+	VFMADD231PD  Y5, Y0, Y2
 	VADDPD       Y6, Y4, Y0
-	VSUBPD       Y6, Y4, Y1
-	VADDPD       Y3, Y2, Y4
-	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y6, Y4, Y3
+	VADDPD       Y2, Y1, Y4
+	VSUBPD       Y2, Y1, Y1
 	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12), Y2
 	VMOVUPD      (R12)(DX*1), Y5
 	VBROADCASTSD 16(CX), Y6
 	VBROADCASTSD 24(CX), Y7
-	VMULPD       Y6, Y3, Y8
-	VMULPD       Y6, Y5, Y6
+	VMULPD       Y6, Y2, Y8
 	VFNMADD231PD Y7, Y5, Y8
-	VFMADD231PD  Y7, Y3, Y6
+	VMULPD       Y6, Y5, Y5
+	VFMADD231PD  Y7, Y2, Y5
 	LEAQ         (R12)(R8*1), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y6
 	VBROADCASTSD 32(CX), Y7
 	VBROADCASTSD 40(CX), Y9
-	VMULPD       Y7, Y3, Y10
-	VMULPD       Y7, Y5, Y7
-	VFNMADD231PD Y9, Y5, Y10
-	VFMADD231PD  Y9, Y3, Y7
-	VADDPD       Y10, Y8, Y3
-	VSUBPD       Y10, Y8, Y5
-	VADDPD       Y7, Y6, Y8
-	VSUBPD       Y7, Y6, Y6
-	VMOVUPD      (DI), Y7
+	VMULPD       Y7, Y2, Y10
+	VFNMADD231PD Y9, Y6, Y10
+	VMULPD       Y7, Y6, Y6
+	VFMADD231PD  Y9, Y2, Y6
+	VADDPD       Y10, Y8, Y2
+	VSUBPD       Y10, Y8, Y7
+	VADDPD       Y6, Y5, Y8
+	VSUBPD       Y6, Y5, Y5
+	VMOVUPD      (DI), Y6
 	VMOVUPD      (DI)(DX*1), Y9
-	VADDPD       Y0, Y7, Y10
+	VADDPD       Y0, Y6, Y10
 	VADDPD       Y4, Y9, Y11
-	VADDPD       Y3, Y10, Y10
+	VADDPD       Y2, Y10, Y10
 	VADDPD       Y8, Y11, Y11
 	VMOVUPD      Y10, (R9)
 	VMOVUPD      Y11, (R9)(BX*1)
-	VMOVAPD      Y7, Y10
+	VMOVAPD      Y6, Y10
 	VMOVAPD      Y9, Y11
 	VFMADD231PD  constant2<>+0(SB), Y0, Y10
 	VFMADD231PD  constant2<>+0(SB), Y4, Y11
-	VFMADD231PD  constant3<>+0(SB), Y3, Y10
+	VFMADD231PD  constant3<>+0(SB), Y2, Y10
 	VFMADD231PD  constant3<>+0(SB), Y8, Y11
-	VFMADD231PD  constant3<>+0(SB), Y0, Y7
+	VFMADD231PD  constant3<>+0(SB), Y0, Y6
 	VFMADD231PD  constant3<>+0(SB), Y4, Y9
-	VFMADD231PD  constant2<>+0(SB), Y3, Y7
+	VFMADD231PD  constant2<>+0(SB), Y2, Y6
 	VFMADD231PD  constant2<>+0(SB), Y8, Y9
-	VMOVAPD      Y1, Y0
-	VMOVAPD      Y2, Y3
-	VFMADD231PD  constant4<>+0(SB), Y5, Y0
-	VFMADD231PD  constant4<>+0(SB), Y6, Y3
+	VMOVAPD      Y3, Y0
+	VMOVAPD      Y1, Y2
+	VFMADD231PD  constant4<>+0(SB), Y7, Y0
+	VFMADD231PD  constant4<>+0(SB), Y5, Y2
 	VMOVAPD      Y10, Y4
-	VFMADD231PD  constant5<>+0(SB), Y3, Y4
-	VFNMADD231PD constant5<>+0(SB), Y3, Y10
-	VMOVAPD      Y11, Y3
-	VFMADD231PD  constant5<>+0(SB), Y0, Y3
+	VFMADD231PD  constant5<>+0(SB), Y2, Y4
+	VFNMADD231PD constant5<>+0(SB), Y2, Y10
+	VMOVAPD      Y11, Y2
+	VFMADD231PD  constant5<>+0(SB), Y0, Y2
 	VFNMADD231PD constant5<>+0(SB), Y0, Y11
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Y4, (R12)
 	VMOVUPD      Y11, (R12)(BX*1)
 	LEAQ         (R9)(R10*4), R12
 	VMOVUPD      Y10, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
+	VMOVUPD      Y2, (R12)(BX*1)
+	VFMADD231PD  constant6<>+0(SB), Y3, Y7
 	VFMADD231PD  constant6<>+0(SB), Y1, Y5
-	VFMADD231PD  constant6<>+0(SB), Y2, Y6
-	VMOVAPD      Y7, Y0
-	VFMADD231PD  constant5<>+0(SB), Y6, Y0
-	VFNMADD231PD constant5<>+0(SB), Y6, Y7
+	VMOVAPD      Y6, Y0
+	VFMADD231PD  constant5<>+0(SB), Y5, Y0
+	VFNMADD231PD constant5<>+0(SB), Y5, Y6
 	VMOVAPD      Y9, Y1
-	VFMADD231PD  constant5<>+0(SB), Y5, Y1
-	VFNMADD231PD constant5<>+0(SB), Y5, Y9
+	VFMADD231PD  constant5<>+0(SB), Y7, Y1
+	VFNMADD231PD constant5<>+0(SB), Y7, Y9
 	LEAQ         (R9)(R10*1), R12
 	LEAQ         (R12)(R10*2), R12
 	VMOVUPD      Y0, (R12)
 	VMOVUPD      Y9, (R12)(BX*1)
 	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Y7, (R12)
+	VMOVUPD      Y6, (R12)
 	VMOVUPD      Y1, (R12)(BX*1)
 	ADDQ         $0x20, DI
 	ADDQ         $0x20, R9
@@ -1110,92 +1112,92 @@ rest54:
 	VBROADCASTSD (CX), Y3
 	VBROADCASTSD 8(CX), Y4
 	VMULPD       Y3, Y1, Y5
-	VMULPD       Y3, Y2, Y3
 	VFNMADD231PD Y4, Y2, Y5
-	VFMADD231PD  Y4, Y1, Y3
+	VMULPD       Y3, Y2, Y2
+	VFMADD231PD  Y4, Y1, Y2
 	LEAQ         (DI)(R8*4), R11
 	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
+	VMASKMOVPD   (R11)(DX*1), Y0, Y3
 	VBROADCASTSD 48(CX), Y4
 	VBROADCASTSD 56(CX), Y6
 	VMULPD       Y4, Y1, Y7
-	VMULPD       Y4, Y2, Y4
-	VFNMADD231PD Y6, Y2, Y7
-	VFMADD231PD  Y6, Y1, Y4
+	VFNMADD231PD Y6, Y3, Y7
+	VMULPD       Y4, Y3, Y3
+	VFMADD231PD  Y6, Y1, Y3
 	VADDPD       Y7, Y5, Y1
-	VSUBPD       Y7, Y5, Y2
-	VADDPD       Y4, Y3, Y5
-	VSUBPD       Y4, Y3, Y3
+	VSUBPD       Y7, Y5, Y4
+	VADDPD       Y3, Y2, Y5
+	VSUBPD       Y3, Y2, Y2
 	LEAQ         (DI)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y4
+	VMASKMOVPD   (R11), Y0, Y3
 	VMASKMOVPD   (R11)(DX*1), Y0, Y6
 	VBROADCASTSD 16(CX), Y7
 	VBROADCASTSD 24(CX), Y8
-	VMULPD       Y7, Y4, Y9
-	VMULPD       Y7, Y6, Y7
+	VMULPD       Y7, Y3, Y9
 	VFNMADD231PD Y8, Y6, Y9
-	VFMADD231PD  Y8, Y4, Y7
+	VMULPD       Y7, Y6, Y6
+	VFMADD231PD  Y8, Y3, Y6
 	LEAQ         (R11)(R8*1), R8
-	VMASKMOVPD   (R8), Y0, Y4
-	VMASKMOVPD   (R8)(DX*1), Y0, Y6
+	VMASKMOVPD   (R8), Y0, Y3
+	VMASKMOVPD   (R8)(DX*1), Y0, Y7
 	VBROADCASTSD 32(CX), Y8
 	VBROADCASTSD 40(CX), Y10
-	VMULPD       Y8, Y4, Y11
-	VMULPD       Y8, Y6, Y8
-	VFNMADD231PD Y10, Y6, Y11
-	VFMADD231PD  Y10, Y4, Y8
-	VADDPD       Y11, Y9, Y4
-	VSUBPD       Y11, Y9, Y6
-	VADDPD       Y8, Y7, Y9
-	VSUBPD       Y8, Y7, Y7
-	VMASKMOVPD   (DI), Y0, Y8
+	VMULPD       Y8, Y3, Y11
+	VFNMADD231PD Y10, Y7, Y11
+	VMULPD       Y8, Y7, Y7
+	VFMADD231PD  Y10, Y3, Y7
+	VADDPD       Y11, Y9, Y3
+	VSUBPD       Y11, Y9, Y8
+	VADDPD       Y7, Y6, Y9
+	VSUBPD       Y7, Y6, Y6
+	VMASKMOVPD   (DI), Y0, Y7
 	VMASKMOVPD   (DI)(DX*1), Y0, Y10
-	VADDPD       Y1, Y8, Y11
+	VADDPD       Y1, Y7, Y11
 	VADDPD       Y5, Y10, Y12
-	VADDPD       Y4, Y11, Y11
+	VADDPD       Y3, Y11, Y11
 	VADDPD       Y9, Y12, Y12
 	VMASKMOVPD   Y11, Y0, (R9)
 	VMASKMOVPD   Y12, Y0, (R9)(BX*1)
-	VMOVAPD      Y8, Y11
+	VMOVAPD      Y7, Y11
 	VMOVAPD      Y10, Y12
 	VFMADD231PD  constant2<>+0(SB), Y1, Y11
 	VFMADD231PD  constant2<>+0(SB), Y5, Y12
-	VFMADD231PD  constant3<>+0(SB), Y4, Y11
+	VFMADD231PD  constant3<>+0(SB), Y3, Y11
 	VFMADD231PD  constant3<>+0(SB), Y9, Y12
-	VFMADD231PD  constant3<>+0(SB), Y1, Y8
+	VFMADD231PD  constant3<>+0(SB), Y1, Y7
 	VFMADD231PD  constant3<>+0(SB), Y5, Y10
-	VFMADD231PD  constant2<>+0(SB), Y4, Y8
+	VFMADD231PD  constant2<>+0(SB), Y3, Y7
 	VFMADD231PD  constant2<>+0(SB), Y9, Y10
-	VMOVAPD      Y2, Y1
-	VMOVAPD      Y3, Y4
-	VFMADD231PD  constant4<>+0(SB), Y6, Y1
-	VFMADD231PD  constant4<>+0(SB), Y7, Y4
+	VMOVAPD      Y4, Y1
+	VMOVAPD      Y2, Y3
+	VFMADD231PD  constant4<>+0(SB), Y8, Y1
+	VFMADD231PD  constant4<>+0(SB), Y6, Y3
 	VMOVAPD      Y11, Y5
-	VFMADD231PD  constant5<>+0(SB), Y4, Y5
-	VFNMADD231PD constant5<>+0(SB), Y4, Y11
-	VMOVAPD      Y12, Y4
-	VFMADD231PD  constant5<>+0(SB), Y1, Y4
+	VFMADD231PD  constant5<>+0(SB), Y3, Y5
+	VFNMADD231PD constant5<>+0(SB), Y3, Y11
+	VMOVAPD      Y12, Y3
+	VFMADD231PD  constant5<>+0(SB), Y1, Y3
 	VFNMADD231PD constant5<>+0(SB), Y1, Y12
 	LEAQ         (R9)(R10*1), DI
 	VMASKMOVPD   Y5, Y0, (DI)
 	VMASKMOVPD   Y12, Y0, (DI)(BX*1)
 	LEAQ         (R9)(R10*4), DI
 	VMASKMOVPD   Y11, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
+	VFMADD231PD  constant6<>+0(SB), Y4, Y8
 	VFMADD231PD  constant6<>+0(SB), Y2, Y6
-	VFMADD231PD  constant6<>+0(SB), Y3, Y7
-	VMOVAPD      Y8, Y1
-	VFMADD231PD  constant5<>+0(SB), Y7, Y1
-	VFNMADD231PD constant5<>+0(SB), Y7, Y8
+	VMOVAPD      Y7, Y1
+	VFMADD231PD  constant5<>+0(SB), Y6, Y1
+	VFNMADD231PD constant5<>+0(SB), Y6, Y7
 	VMOVAPD      Y10, Y2
-	VFMADD231PD  constant5<>+0(SB), Y6, Y2
-	VFNMADD231PD constant5<>+0(SB), Y6, Y10
+	VFMADD231PD  constant5<>+0(SB), Y8, Y2
+	VFNMADD231PD constant5<>+0(SB), Y8, Y10
 	LEAQ         (R9)(R10*1), DI
 	LEAQ         (DI)(R10*2), DI
 	VMASKMOVPD   Y1, Y0, (DI)
 	VMASKMOVPD   Y10, Y0, (DI)(BX*1)
 	LEAQ         (R9)(R10*2), DI
-	VMASKMOVPD   Y8, Y0, (DI)
+	VMASKMOVPD   Y7, Y0, (DI)
 	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
 
 whole55:
@@ -1209,8 +1211,8 @@ rest52:
 	JMP done1
 
 next50:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x05
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x05
 	JNE  next56
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -1405,14 +1407,389 @@ rest58:
 	JMP done1
 
 next56:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x08
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x08
 	JNE  next62
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
 	JE   next62
-	MOVQ steps_base+8(FP), AX
-	MOVQ factors_base+32(FP), CX
+	MOVQ steps_base+8(FP), CX
+	MOVQ factors_base+32(FP), DX
+	MOVQ srcIm_base+128(FP), BX
+	MOVQ srcRe_base+104(FP), SI
+	SUBQ SI, BX
+	MOVQ dstIm_base+80(FP), SI
+	MOVQ dstRe_base+56(FP), DI
+	SUBQ DI, SI
+	MOVQ steps_len+16(FP), DI
+	CMPQ DI, $0x00000004
+	JL   rest64
+
+loop63:
+	MOVQ  srcStride+160(FP), R8
+	SHLQ  $0x03, R8
+	MOVQ  R8, R9
+	IMULQ (CX), R8
+	IMULQ 8(CX), R9
+	MOVQ  srcRe_base+104(FP), R10
+	ADDQ  R10, R8
+	MOVQ  dstStride+152(FP), R10
+	SHLQ  $0x03, R10
+	MOVQ  R10, R11
+	IMULQ 16(CX), R10
+	IMULQ 24(CX), R11
+	MOVQ  dstRe_base+56(FP), R12
+	ADDQ  R12, R10
+	MOVQ  width+168(FP), R12
+	CMPQ  R12, $0x00000004
+	JL    rest66
+
+loop65:
+	VMOVUPD      (R8), Y0
+	VMOVUPD      (R8)(BX*1), Y1
+	LEAQ         (R8)(R9*4), R13
+	VMOVUPD      (R13), Y2
+	VMOVUPD      (R13)(BX*1), Y3
+	VBROADCASTSD 48(DX), Y4
+	VBROADCASTSD 56(DX), Y5
+	VMULPD       Y4, Y2, Y6
+	VFNMADD231PD Y5, Y3, Y6
+	VMULPD       Y4, Y3, Y3
+	VFMADD231PD  Y5, Y2, Y3
+	VADDPD       Y6, Y0, Y2
+	VSUBPD       Y6, Y0, Y0
+	VADDPD       Y3, Y1, Y4
+	VSUBPD       Y3, Y1, Y1
+	LEAQ         (R8)(R9*2), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      (R13)(BX*1), Y5
+	VBROADCASTSD 16(DX), Y6
+	VBROADCASTSD 24(DX), Y7
+	VMULPD       Y6, Y3, Y8
+	VFNMADD231PD Y7, Y5, Y8
+	VMULPD       Y6, Y5, Y5
+	VFMADD231PD  Y7, Y3, Y5
+	LEAQ         (R13)(R9*4), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      (R13)(BX*1), Y6
+	VBROADCASTSD 80(DX), Y7
+	VBROADCASTSD 88(DX), Y9
+	VMULPD       Y7, Y3, Y10
+	VFNMADD231PD Y9, Y6, Y10
+	VMULPD       Y7, Y6, Y6
+	VFMADD231PD  Y9, Y3, Y6
+	VADDPD       Y10, Y8, Y3
+	VSUBPD       Y10, Y8, Y7
+	VADDPD       Y6, Y5, Y8
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y3, Y2, Y6
+	VSUBPD       Y3, Y2, Y2
+	VADDPD       Y8, Y4, Y3
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y5, Y0, Y8
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y7, Y1, Y5
+	VSUBPD       Y7, Y1, Y1
+	VMOVUPD      Y8, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y4, 96(AX)
+	VMOVUPD      Y0, 128(AX)
+	VMOVUPD      Y5, 160(AX)
+	LEAQ         (R8)(R9*1), R13
+	VMOVUPD      (R13), Y0
+	VMOVUPD      (R13)(BX*1), Y1
+	VBROADCASTSD (DX), Y2
+	VBROADCASTSD 8(DX), Y4
+	VMULPD       Y2, Y0, Y5
+	VFNMADD231PD Y4, Y1, Y5
+	VMULPD       Y2, Y1, Y1
+	VFMADD231PD  Y4, Y0, Y1
+	LEAQ         (R13)(R9*4), R13
+	VMOVUPD      (R13), Y0
+	VMOVUPD      (R13)(BX*1), Y2
+	VBROADCASTSD 64(DX), Y4
+	VBROADCASTSD 72(DX), Y7
+	VMULPD       Y4, Y0, Y8
+	VFNMADD231PD Y7, Y2, Y8
+	VMULPD       Y4, Y2, Y2
+	VFMADD231PD  Y7, Y0, Y2
+	VADDPD       Y8, Y5, Y0
+	VSUBPD       Y8, Y5, Y4
+	VADDPD       Y2, Y1, Y5
+	VSUBPD       Y2, Y1, Y1
+	LEAQ         (R8)(R9*1), R13
+	LEAQ         (R13)(R9*2), R13
+	VMOVUPD      (R13), Y2
+	VMOVUPD      (R13)(BX*1), Y7
+	VBROADCASTSD 32(DX), Y8
+	VBROADCASTSD 40(DX), Y9
+	VMULPD       Y8, Y2, Y10
+	VFNMADD231PD Y9, Y7, Y10
+	VMULPD       Y8, Y7, Y7
+	VFMADD231PD  Y9, Y2, Y7
+	LEAQ         (R13)(R9*4), R13
+	VMOVUPD      (R13), Y2
+	VMOVUPD      (R13)(BX*1), Y8
+	VBROADCASTSD 96(DX), Y9
+	VBROADCASTSD 104(DX), Y11
+	VMULPD       Y9, Y2, Y12
+	VFNMADD231PD Y11, Y8, Y12
+	VMULPD       Y9, Y8, Y8
+	VFMADD231PD  Y11, Y2, Y8
+	VADDPD       Y12, Y10, Y2
+	VSUBPD       Y12, Y10, Y9
+	VADDPD       Y8, Y7, Y10
+	VSUBPD       Y8, Y7, Y7
+	VADDPD       Y2, Y0, Y8
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       Y10, Y5, Y2
+	VSUBPD       Y10, Y5, Y5
+	VADDPD       Y7, Y4, Y10
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y9, Y1, Y7
+	VSUBPD       Y9, Y1, Y1
+	VADDPD       Y8, Y6, Y9
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y2, Y3, Y8
+	VSUBPD       Y2, Y3, Y2
+	VMOVUPD      Y9, (R10)
+	VMOVUPD      Y8, (R10)(SI*1)
+	LEAQ         (R10)(R11*4), R13
+	VMOVUPD      Y6, (R13)
+	VMOVUPD      Y2, (R13)(SI*1)
+	VADDPD       Y1, Y10, Y2
+	VSUBPD       Y10, Y1, Y1
+	VMOVUPD      (AX), Y3
+	VMOVUPD      32(AX), Y6
+	VMOVAPD      Y3, Y8
+	VFMADD231PD  constant7<>+0(SB), Y2, Y8
+	VFNMADD231PD constant7<>+0(SB), Y2, Y3
+	VMOVAPD      Y6, Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VFNMADD231PD constant7<>+0(SB), Y1, Y6
+	LEAQ         (R10)(R11*1), R13
+	VMOVUPD      Y8, (R13)
+	VMOVUPD      Y2, (R13)(SI*1)
+	LEAQ         (R13)(R11*4), R13
+	VMOVUPD      Y3, (R13)
+	VMOVUPD      Y6, (R13)(SI*1)
+	VMOVUPD      64(AX), Y1
+	VMOVUPD      96(AX), Y2
+	VADDPD       Y5, Y1, Y3
+	VSUBPD       Y5, Y1, Y1
+	VADDPD       Y0, Y2, Y5
+	VSUBPD       Y0, Y2, Y0
+	LEAQ         (R10)(R11*2), R13
+	VMOVUPD      Y3, (R13)
+	VMOVUPD      Y0, (R13)(SI*1)
+	LEAQ         (R13)(R11*4), R13
+	VMOVUPD      Y1, (R13)
+	VMOVUPD      Y5, (R13)(SI*1)
+	VADDPD       Y7, Y4, Y0
+	VSUBPD       Y4, Y7, Y1
+	VMOVUPD      128(AX), Y2
+	VMOVUPD      160(AX), Y3
+	VMOVAPD      Y2, Y4
+	VFMADD231PD  constant7<>+0(SB), Y1, Y4
+	VFNMADD231PD constant7<>+0(SB), Y1, Y2
+	VMOVAPD      Y3, Y1
+	VFMADD231PD  constant7<>+0(SB), Y0, Y1
+	VFNMADD231PD constant7<>+0(SB), Y0, Y3
+	LEAQ         (R10)(R11*1), R13
+	LEAQ         (R13)(R11*2), R13
+	VMOVUPD      Y4, (R13)
+	VMOVUPD      Y3, (R13)(SI*1)
+	LEAQ         (R13)(R11*4), R13
+	VMOVUPD      Y2, (R13)
+	VMOVUPD      Y1, (R13)(SI*1)
+	ADDQ         $0x20, R8
+	ADDQ         $0x20, R10
+	SUBQ         $0x00000004, R12
+	CMPQ         R12, $0x00000004
+	JGE          loop65
+
+rest66:
+	TESTQ        R12, R12
+	JZ           whole67
+	LEAQ         window<>+32(SB), R13
+	IMUL3Q       $-8, R12, R12
+	VMOVUPD      (R13)(R12*1), Y0
+	VMASKMOVPD   (R8), Y0, Y1
+	VMASKMOVPD   (R8)(BX*1), Y0, Y2
+	LEAQ         (R8)(R9*4), R12
+	VMASKMOVPD   (R12), Y0, Y3
+	VMASKMOVPD   (R12)(BX*1), Y0, Y4
+	VBROADCASTSD 48(DX), Y5
+	VBROADCASTSD 56(DX), Y6
+	VMULPD       Y5, Y3, Y7
+	VFNMADD231PD Y6, Y4, Y7
+	VMULPD       Y5, Y4, Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VADDPD       Y7, Y1, Y3
+	VSUBPD       Y7, Y1, Y1
+	VADDPD       Y4, Y2, Y5
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (R8)(R9*2), R12
+	VMASKMOVPD   (R12), Y0, Y4
+	VMASKMOVPD   (R12)(BX*1), Y0, Y6
+	VBROADCASTSD 16(DX), Y7
+	VBROADCASTSD 24(DX), Y8
+	VMULPD       Y7, Y4, Y9
+	VFNMADD231PD Y8, Y6, Y9
+	VMULPD       Y7, Y6, Y6
+	VFMADD231PD  Y8, Y4, Y6
+	LEAQ         (R12)(R9*4), R12
+	VMASKMOVPD   (R12), Y0, Y4
+	VMASKMOVPD   (R12)(BX*1), Y0, Y7
+	VBROADCASTSD 80(DX), Y8
+	VBROADCASTSD 88(DX), Y10
+	VMULPD       Y8, Y4, Y11
+	VFNMADD231PD Y10, Y7, Y11
+	VMULPD       Y8, Y7, Y7
+	VFMADD231PD  Y10, Y4, Y7
+	VADDPD       Y11, Y9, Y4
+	VSUBPD       Y11, Y9, Y8
+	VADDPD       Y7, Y6, Y9
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y4, Y3, Y7
+	VSUBPD       Y4, Y3, Y3
+	VADDPD       Y9, Y5, Y4
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y6, Y1, Y9
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y8, Y2, Y6
+	VSUBPD       Y8, Y2, Y2
+	VMOVUPD      Y9, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      Y3, 64(AX)
+	VMOVUPD      Y5, 96(AX)
+	VMOVUPD      Y1, 128(AX)
+	VMOVUPD      Y6, 160(AX)
+	LEAQ         (R8)(R9*1), R12
+	VMASKMOVPD   (R12), Y0, Y1
+	VMASKMOVPD   (R12)(BX*1), Y0, Y2
+	VBROADCASTSD (DX), Y3
+	VBROADCASTSD 8(DX), Y5
+	VMULPD       Y3, Y1, Y6
+	VFNMADD231PD Y5, Y2, Y6
+	VMULPD       Y3, Y2, Y2
+	VFMADD231PD  Y5, Y1, Y2
+	LEAQ         (R12)(R9*4), R12
+	VMASKMOVPD   (R12), Y0, Y1
+	VMASKMOVPD   (R12)(BX*1), Y0, Y3
+	VBROADCASTSD 64(DX), Y5
+	VBROADCASTSD 72(DX), Y8
+	VMULPD       Y5, Y1, Y9
+	VFNMADD231PD Y8, Y3, Y9
+	VMULPD       Y5, Y3, Y3
+	VFMADD231PD  Y8, Y1, Y3
+	VADDPD       Y9, Y6, Y1
+	VSUBPD       Y9, Y6, Y5
+	VADDPD       Y3, Y2, Y6
+	VSUBPD       Y3, Y2, Y2
+	LEAQ         (R8)(R9*1), R8
+	LEAQ         (R8)(R9*2), R8
+	VMASKMOVPD   (R8), Y0, Y3
+	VMASKMOVPD   (R8)(BX*1), Y0, Y8
+	VBROADCASTSD 32(DX), Y9
+	VBROADCASTSD 40(DX), Y10
+	VMULPD       Y9, Y3, Y11
+	VFNMADD231PD Y10, Y8, Y11
+	VMULPD       Y9, Y8, Y8
+	VFMADD231PD  Y10, Y3, Y8
+	LEAQ         (R8)(R9*4), R8
+	VMASKMOVPD   (R8), Y0, Y3
+	VMASKMOVPD   (R8)(BX*1), Y0, Y9
+	VBROADCASTSD 96(DX), Y10
+	VBROADCASTSD 104(DX), Y12
+	VMULPD       Y10, Y3, Y13
+	VFNMADD231PD Y12, Y9, Y13
+	VMULPD       Y10, Y9, Y9
+	VFMADD231PD  Y12, Y3, Y9
+	VADDPD       Y13, Y11, Y3
+	VSUBPD       Y13, Y11, Y10
+	VADDPD       Y9, Y8, Y11
+	VSUBPD       Y9, Y8, Y8
+	VADDPD       Y3, Y1, Y9
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y11, Y6, Y3
+	VSUBPD       Y11, Y6, Y6
+	VADDPD       Y8, Y5, Y11
+	VSUBPD       Y8, Y5, Y5
+	VADDPD       Y10, Y2, Y8
+	VSUBPD       Y10, Y2, Y2
+	VADDPD       Y9, Y7, Y10
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y3, Y4, Y9
+	VSUBPD       Y3, Y4, Y3
+	VMASKMOVPD   Y10, Y0, (R10)
+	VMASKMOVPD   Y9, Y0, (R10)(SI*1)
+	LEAQ         (R10)(R11*4), R8
+	VMASKMOVPD   Y7, Y0, (R8)
+	VMASKMOVPD   Y3, Y0, (R8)(SI*1)
+	VADDPD       Y2, Y11, Y3
+	VSUBPD       Y11, Y2, Y2
+	VMOVUPD      (AX), Y4
+	VMOVUPD      32(AX), Y7
+	VMOVAPD      Y4, Y9
+	VFMADD231PD  constant7<>+0(SB), Y3, Y9
+	VFNMADD231PD constant7<>+0(SB), Y3, Y4
+	VMOVAPD      Y7, Y3
+	VFMADD231PD  constant7<>+0(SB), Y2, Y3
+	VFNMADD231PD constant7<>+0(SB), Y2, Y7
+	LEAQ         (R10)(R11*1), R8
+	VMASKMOVPD   Y9, Y0, (R8)
+	VMASKMOVPD   Y3, Y0, (R8)(SI*1)
+	LEAQ         (R8)(R11*4), R8
+	VMASKMOVPD   Y4, Y0, (R8)
+	VMASKMOVPD   Y7, Y0, (R8)(SI*1)
+	VMOVUPD      64(AX), Y2
+	VMOVUPD      96(AX), Y3
+	VADDPD       Y6, Y2, Y4
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y1, Y3, Y6
+	VSUBPD       Y1, Y3, Y1
+	LEAQ         (R10)(R11*2), R8
+	VMASKMOVPD   Y4, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R8)(SI*1)
+	LEAQ         (R8)(R11*4), R8
+	VMASKMOVPD   Y2, Y0, (R8)
+	VMASKMOVPD   Y6, Y0, (R8)(SI*1)
+	VADDPD       Y8, Y5, Y1
+	VSUBPD       Y5, Y8, Y2
+	VMOVUPD      128(AX), Y3
+	VMOVUPD      160(AX), Y4
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  constant7<>+0(SB), Y2, Y5
+	VFNMADD231PD constant7<>+0(SB), Y2, Y3
+	VMOVAPD      Y4, Y2
+	VFMADD231PD  constant7<>+0(SB), Y1, Y2
+	VFNMADD231PD constant7<>+0(SB), Y1, Y4
+	LEAQ         (R10)(R11*1), R8
+	LEAQ         (R8)(R11*2), R8
+	VMASKMOVPD   Y5, Y0, (R8)
+	VMASKMOVPD   Y4, Y0, (R8)(SI*1)
+	LEAQ         (R8)(R11*4), R8
+	VMASKMOVPD   Y3, Y0, (R8)
+	VMASKMOVPD   Y2, Y0, (R8)(SI*1)
+
+whole67:
+	ADDQ $0x20, CX
+	ADDQ $0x70, DX
+	SUBQ $0x00000004, DI
+	CMPQ DI, $0x00000004
+	JGE  loop63
+
+rest64:
+	JMP done1
+
+next62:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x08
+	JNE  next68
+	MOVQ steps_base+8(FP), CX
+	MOVQ factors_base+32(FP), DX
 	MOVQ srcIm_base+128(FP), DX
 	MOVQ srcRe_base+104(FP), BX
 	SUBQ BX, DX
@@ -1421,418 +1798,43 @@ next56:
 	SUBQ SI, BX
 	MOVQ steps_len+16(FP), SI
 	CMPQ SI, $0x00000004
-	JL   rest64
+	JL   rest70
 
-loop63:
+loop69:
 	MOVQ  srcStride+160(FP), DI
 	SHLQ  $0x03, DI
 	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
+	IMULQ (CX), DI
+	IMULQ 8(CX), R8
 	MOVQ  srcRe_base+104(FP), R9
 	ADDQ  R9, DI
 	MOVQ  dstStride+152(FP), R9
 	SHLQ  $0x03, R9
 	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
+	IMULQ 16(CX), R9
+	IMULQ 24(CX), R10
 	MOVQ  dstRe_base+56(FP), R11
 	ADDQ  R11, R9
 	MOVQ  width+168(FP), R11
 	CMPQ  R11, $0x00000004
-	JL    rest66
+	JL    rest72
 
-loop65:
+loop71:
 	VMOVUPD      (DI), Y0
 	VMOVUPD      (DI)(DX*1), Y1
 	LEAQ         (DI)(R8*4), R12
 	VMOVUPD      (R12), Y2
 	VMOVUPD      (R12)(DX*1), Y3
-	VBROADCASTSD 48(CX), Y4
-	VBROADCASTSD 56(CX), Y5
-	VMULPD       Y4, Y2, Y6
-	VMULPD       Y4, Y3, Y4
-	VFNMADD231PD Y5, Y3, Y6
-	VFMADD231PD  Y5, Y2, Y4
-	VADDPD       Y6, Y0, Y2
-	VSUBPD       Y6, Y0, Y0
-	VADDPD       Y4, Y1, Y3
-	VSUBPD       Y4, Y1, Y1
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Y4
-	VMOVUPD      (R12)(DX*1), Y5
-	VBROADCASTSD 16(CX), Y6
-	VBROADCASTSD 24(CX), Y7
-	VMULPD       Y6, Y4, Y8
-	VMULPD       Y6, Y5, Y6
-	VFNMADD231PD Y7, Y5, Y8
-	VFMADD231PD  Y7, Y4, Y6
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y4
-	VMOVUPD      (R12)(DX*1), Y5
-	VBROADCASTSD 80(CX), Y7
-	VBROADCASTSD 88(CX), Y9
-	VMULPD       Y7, Y4, Y10
-	VMULPD       Y7, Y5, Y7
-	VFNMADD231PD Y9, Y5, Y10
-	VFMADD231PD  Y9, Y4, Y7
-	VADDPD       Y10, Y8, Y4
-	VSUBPD       Y10, Y8, Y5
-	VADDPD       Y7, Y6, Y8
-	VSUBPD       Y7, Y6, Y6
-	VADDPD       Y4, Y2, Y7
-	VSUBPD       Y4, Y2, Y2
-	VADDPD       Y8, Y3, Y4
-	VSUBPD       Y8, Y3, Y3
-	VADDPD       Y6, Y0, Y8
-	VSUBPD       Y6, Y0, Y0
-	VADDPD       Y5, Y1, Y6
-	VSUBPD       Y5, Y1, Y1
-	VMOVUPD      Y8, (SP)
-	VMOVUPD      Y1, 32(SP)
-	VMOVUPD      Y2, 64(SP)
-	VMOVUPD      Y3, 96(SP)
-	VMOVUPD      Y0, 128(SP)
-	VMOVUPD      Y6, 160(SP)
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	VBROADCASTSD (CX), Y2
-	VBROADCASTSD 8(CX), Y3
-	VMULPD       Y2, Y0, Y5
-	VMULPD       Y2, Y1, Y2
-	VFNMADD231PD Y3, Y1, Y5
-	VFMADD231PD  Y3, Y0, Y2
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	VBROADCASTSD 64(CX), Y3
-	VBROADCASTSD 72(CX), Y6
-	VMULPD       Y3, Y0, Y8
-	VMULPD       Y3, Y1, Y3
-	VFNMADD231PD Y6, Y1, Y8
-	VFMADD231PD  Y6, Y0, Y3
-	VADDPD       Y8, Y5, Y0
-	VSUBPD       Y8, Y5, Y1
-	VADDPD       Y3, Y2, Y5
-	VSUBPD       Y3, Y2, Y2
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y6
-	VBROADCASTSD 32(CX), Y8
-	VBROADCASTSD 40(CX), Y9
-	VMULPD       Y8, Y3, Y10
-	VMULPD       Y8, Y6, Y8
-	VFNMADD231PD Y9, Y6, Y10
-	VFMADD231PD  Y9, Y3, Y8
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y6
-	VBROADCASTSD 96(CX), Y9
-	VBROADCASTSD 104(CX), Y11
-	VMULPD       Y9, Y3, Y12
-	VMULPD       Y9, Y6, Y9
-	VFNMADD231PD Y11, Y6, Y12
-	VFMADD231PD  Y11, Y3, Y9
-	VADDPD       Y12, Y10, Y3
-	VSUBPD       Y12, Y10, Y6
-	VADDPD       Y9, Y8, Y10
-	VSUBPD       Y9, Y8, Y8
-	VADDPD       Y3, Y0, Y9
-	VSUBPD       Y3, Y0, Y0
-	VADDPD       Y10, Y5, Y3
-	VSUBPD       Y10, Y5, Y5
-	VADDPD       Y8, Y1, Y10
-	VSUBPD       Y8, Y1, Y1
-	VADDPD       Y6, Y2, Y8
-	VSUBPD       Y6, Y2, Y2
-	VADDPD       Y9, Y7, Y6
-	VSUBPD       Y9, Y7, Y7
-	VADDPD       Y3, Y4, Y9
-	VSUBPD       Y3, Y4, Y3
-	VMOVUPD      Y6, (R9)
-	VMOVUPD      Y9, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Y7, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	VADDPD       Y2, Y10, Y3
-	VSUBPD       Y10, Y2, Y2
-	VMOVUPD      (SP), Y4
-	VMOVUPD      32(SP), Y6
-	VMOVAPD      Y4, Y7
-	VFMADD231PD  constant7<>+0(SB), Y3, Y7
-	VFNMADD231PD constant7<>+0(SB), Y3, Y4
-	VMOVAPD      Y6, Y3
-	VFMADD231PD  constant7<>+0(SB), Y2, Y3
-	VFNMADD231PD constant7<>+0(SB), Y2, Y6
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y7, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y4, (R12)
-	VMOVUPD      Y6, (R12)(BX*1)
-	VMOVUPD      64(SP), Y2
-	VMOVUPD      96(SP), Y3
-	VADDPD       Y5, Y2, Y4
-	VSUBPD       Y5, Y2, Y2
-	VADDPD       Y0, Y3, Y5
-	VSUBPD       Y0, Y3, Y0
-	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Y4, (R12)
-	VMOVUPD      Y0, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y2, (R12)
-	VMOVUPD      Y5, (R12)(BX*1)
-	VADDPD       Y8, Y1, Y0
-	VSUBPD       Y1, Y8, Y1
-	VMOVUPD      128(SP), Y2
-	VMOVUPD      160(SP), Y3
-	VMOVAPD      Y2, Y4
-	VFMADD231PD  constant7<>+0(SB), Y1, Y4
-	VFNMADD231PD constant7<>+0(SB), Y1, Y2
-	VMOVAPD      Y3, Y1
-	VFMADD231PD  constant7<>+0(SB), Y0, Y1
-	VFNMADD231PD constant7<>+0(SB), Y0, Y3
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Y4, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y2, (R12)
-	VMOVUPD      Y1, (R12)(BX*1)
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R9
-	SUBQ         $0x00000004, R11
-	CMPQ         R11, $0x00000004
-	JGE          loop65
-
-rest66:
-	TESTQ        R11, R11
-	JZ           whole67
-	LEAQ         window<>+32(SB), R12
-	IMUL3Q       $-8, R11, R11
-	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
-	VBROADCASTSD 48(CX), Y5
-	VBROADCASTSD 56(CX), Y6
-	VMULPD       Y5, Y3, Y7
-	VMULPD       Y5, Y4, Y5
-	VFNMADD231PD Y6, Y4, Y7
-	VFMADD231PD  Y6, Y3, Y5
-	VADDPD       Y7, Y1, Y3
-	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y5, Y2, Y4
-	VSUBPD       Y5, Y2, Y2
-	LEAQ         (DI)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y5
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	VBROADCASTSD 16(CX), Y7
-	VBROADCASTSD 24(CX), Y8
-	VMULPD       Y7, Y5, Y9
-	VMULPD       Y7, Y6, Y7
-	VFNMADD231PD Y8, Y6, Y9
-	VFMADD231PD  Y8, Y5, Y7
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y5
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	VBROADCASTSD 80(CX), Y8
-	VBROADCASTSD 88(CX), Y10
-	VMULPD       Y8, Y5, Y11
-	VMULPD       Y8, Y6, Y8
-	VFNMADD231PD Y10, Y6, Y11
-	VFMADD231PD  Y10, Y5, Y8
-	VADDPD       Y11, Y9, Y5
-	VSUBPD       Y11, Y9, Y6
-	VADDPD       Y8, Y7, Y9
-	VSUBPD       Y8, Y7, Y7
-	VADDPD       Y5, Y3, Y8
-	VSUBPD       Y5, Y3, Y3
-	VADDPD       Y9, Y4, Y5
-	VSUBPD       Y9, Y4, Y4
-	VADDPD       Y7, Y1, Y9
-	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y6, Y2, Y7
-	VSUBPD       Y6, Y2, Y2
-	VMOVUPD      Y9, (SP)
-	VMOVUPD      Y2, 32(SP)
-	VMOVUPD      Y3, 64(SP)
-	VMOVUPD      Y4, 96(SP)
-	VMOVUPD      Y1, 128(SP)
-	VMOVUPD      Y7, 160(SP)
-	LEAQ         (DI)(R8*1), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
-	VBROADCASTSD (CX), Y3
-	VBROADCASTSD 8(CX), Y4
-	VMULPD       Y3, Y1, Y6
-	VMULPD       Y3, Y2, Y3
-	VFNMADD231PD Y4, Y2, Y6
-	VFMADD231PD  Y4, Y1, Y3
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
-	VBROADCASTSD 64(CX), Y4
-	VBROADCASTSD 72(CX), Y7
-	VMULPD       Y4, Y1, Y9
-	VMULPD       Y4, Y2, Y4
-	VFNMADD231PD Y7, Y2, Y9
-	VFMADD231PD  Y7, Y1, Y4
-	VADDPD       Y9, Y6, Y1
-	VSUBPD       Y9, Y6, Y2
-	VADDPD       Y4, Y3, Y6
-	VSUBPD       Y4, Y3, Y3
-	LEAQ         (DI)(R8*1), DI
-	LEAQ         (DI)(R8*2), DI
-	VMASKMOVPD   (DI), Y0, Y4
-	VMASKMOVPD   (DI)(DX*1), Y0, Y7
-	VBROADCASTSD 32(CX), Y9
-	VBROADCASTSD 40(CX), Y10
-	VMULPD       Y9, Y4, Y11
-	VMULPD       Y9, Y7, Y9
-	VFNMADD231PD Y10, Y7, Y11
-	VFMADD231PD  Y10, Y4, Y9
-	LEAQ         (DI)(R8*4), DI
-	VMASKMOVPD   (DI), Y0, Y4
-	VMASKMOVPD   (DI)(DX*1), Y0, Y7
-	VBROADCASTSD 96(CX), Y10
-	VBROADCASTSD 104(CX), Y12
-	VMULPD       Y10, Y4, Y13
-	VMULPD       Y10, Y7, Y10
-	VFNMADD231PD Y12, Y7, Y13
-	VFMADD231PD  Y12, Y4, Y10
-	VADDPD       Y13, Y11, Y4
-	VSUBPD       Y13, Y11, Y7
-	VADDPD       Y10, Y9, Y11
-	VSUBPD       Y10, Y9, Y9
-	VADDPD       Y4, Y1, Y10
-	VSUBPD       Y4, Y1, Y1
-	VADDPD       Y11, Y6, Y4
-	VSUBPD       Y11, Y6, Y6
-	VADDPD       Y9, Y2, Y11
-	VSUBPD       Y9, Y2, Y2
-	VADDPD       Y7, Y3, Y9
-	VSUBPD       Y7, Y3, Y3
-	VADDPD       Y10, Y8, Y7
-	VSUBPD       Y10, Y8, Y8
-	VADDPD       Y4, Y5, Y10
-	VSUBPD       Y4, Y5, Y4
-	VMASKMOVPD   Y7, Y0, (R9)
-	VMASKMOVPD   Y10, Y0, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), DI
-	VMASKMOVPD   Y8, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	VADDPD       Y3, Y11, Y4
-	VSUBPD       Y11, Y3, Y3
-	VMOVUPD      (SP), Y5
-	VMOVUPD      32(SP), Y7
-	VMOVAPD      Y5, Y8
-	VFMADD231PD  constant7<>+0(SB), Y4, Y8
-	VFNMADD231PD constant7<>+0(SB), Y4, Y5
-	VMOVAPD      Y7, Y4
-	VFMADD231PD  constant7<>+0(SB), Y3, Y4
-	VFNMADD231PD constant7<>+0(SB), Y3, Y7
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y8, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y5, Y0, (DI)
-	VMASKMOVPD   Y7, Y0, (DI)(BX*1)
-	VMOVUPD      64(SP), Y3
-	VMOVUPD      96(SP), Y4
-	VADDPD       Y6, Y3, Y5
-	VSUBPD       Y6, Y3, Y3
-	VADDPD       Y1, Y4, Y6
-	VSUBPD       Y1, Y4, Y1
-	LEAQ         (R9)(R10*2), DI
-	VMASKMOVPD   Y5, Y0, (DI)
-	VMASKMOVPD   Y1, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y3, Y0, (DI)
-	VMASKMOVPD   Y6, Y0, (DI)(BX*1)
-	VADDPD       Y9, Y2, Y1
-	VSUBPD       Y2, Y9, Y2
-	VMOVUPD      128(SP), Y3
-	VMOVUPD      160(SP), Y4
-	VMOVAPD      Y3, Y5
-	VFMADD231PD  constant7<>+0(SB), Y2, Y5
-	VFNMADD231PD constant7<>+0(SB), Y2, Y3
-	VMOVAPD      Y4, Y2
-	VFMADD231PD  constant7<>+0(SB), Y1, Y2
-	VFNMADD231PD constant7<>+0(SB), Y1, Y4
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
-	VMASKMOVPD   Y5, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y3, Y0, (DI)
-	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
-
-whole67:
-	ADDQ $0x20, AX
-	ADDQ $0x70, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop63
-
-rest64:
-	JMP done1
-
-next62:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x08
-	JNE  next68
-	MOVQ steps_base+8(FP), AX
-	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
-	JL   rest70
-
-loop69:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
-	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
-	MOVQ  dstStride+152(FP), R8
-	SHLQ  $0x03, R8
-	MOVQ  R8, R9
-	IMULQ 16(AX), R8
-	IMULQ 24(AX), R9
-	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
-	MOVQ  width+168(FP), R10
-	CMPQ  R10, $0x00000004
-	JL    rest72
-
-loop71:
-	VMOVUPD      (SI), Y0
-	VMOVUPD      (SI)(CX*1), Y1
-	LEAQ         (SI)(DI*4), R11
-	VMOVUPD      (R11), Y2
-	VMOVUPD      (R11)(CX*1), Y3
 	VADDPD       Y2, Y0, Y4
 	VSUBPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (SI)(DI*2), R11
-	VMOVUPD      (R11), Y3
-	VMOVUPD      (R11)(CX*1), Y5
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Y6
-	VMOVUPD      (R11)(CX*1), Y7
+	LEAQ         (DI)(R8*2), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y7
 	VADDPD       Y6, Y3, Y8
 	VSUBPD       Y6, Y3, Y3
 	VADDPD       Y7, Y5, Y6
@@ -1845,29 +1847,29 @@ loop71:
 	VSUBPD       Y5, Y0, Y0
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      Y6, (SP)
-	VMOVUPD      Y1, 32(SP)
-	VMOVUPD      Y4, 64(SP)
-	VMOVUPD      Y2, 96(SP)
-	VMOVUPD      Y0, 128(SP)
-	VMOVUPD      Y5, 160(SP)
-	LEAQ         (SI)(DI*1), R11
-	VMOVUPD      (R11), Y0
-	VMOVUPD      (R11)(CX*1), Y1
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Y2
-	VMOVUPD      (R11)(CX*1), Y3
+	VMOVUPD      Y6, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y4, 64(AX)
+	VMOVUPD      Y2, 96(AX)
+	VMOVUPD      Y0, 128(AX)
+	VMOVUPD      Y5, 160(AX)
+	LEAQ         (DI)(R8*1), R12
+	VMOVUPD      (R12), Y0
+	VMOVUPD      (R12)(DX*1), Y1
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y3
 	VADDPD       Y2, Y0, Y4
 	VSUBPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*2), R11
-	VMOVUPD      (R11), Y3
-	VMOVUPD      (R11)(CX*1), Y5
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Y6
-	VMOVUPD      (R11)(CX*1), Y9
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*2), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y9
 	VADDPD       Y6, Y3, Y10
 	VSUBPD       Y6, Y3, Y3
 	VADDPD       Y9, Y5, Y6
@@ -1884,83 +1886,83 @@ loop71:
 	VSUBPD       Y9, Y7, Y7
 	VADDPD       Y10, Y8, Y9
 	VSUBPD       Y10, Y8, Y8
-	VMOVUPD      Y3, (R8)
-	VMOVUPD      Y9, (R8)(DX*1)
-	LEAQ         (R8)(R9*4), R11
-	VMOVUPD      Y7, (R11)
-	VMOVUPD      Y8, (R11)(DX*1)
+	VMOVUPD      Y3, (R9)
+	VMOVUPD      Y9, (R9)(BX*1)
+	LEAQ         (R9)(R10*4), R12
+	VMOVUPD      Y7, (R12)
+	VMOVUPD      Y8, (R12)(BX*1)
 	VADDPD       Y1, Y6, Y3
 	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      (SP), Y6
-	VMOVUPD      32(SP), Y7
+	VMOVUPD      (AX), Y6
+	VMOVUPD      32(AX), Y7
 	VMOVAPD      Y6, Y8
 	VFMADD231PD  constant7<>+0(SB), Y3, Y8
 	VFNMADD231PD constant7<>+0(SB), Y3, Y6
 	VMOVAPD      Y7, Y3
 	VFMADD231PD  constant7<>+0(SB), Y1, Y3
 	VFNMADD231PD constant7<>+0(SB), Y1, Y7
-	LEAQ         (R8)(R9*1), R11
-	VMOVUPD      Y8, (R11)
-	VMOVUPD      Y3, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Y6, (R11)
-	VMOVUPD      Y7, (R11)(DX*1)
-	VMOVUPD      64(SP), Y1
-	VMOVUPD      96(SP), Y3
+	LEAQ         (R9)(R10*1), R12
+	VMOVUPD      Y8, (R12)
+	VMOVUPD      Y3, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y6, (R12)
+	VMOVUPD      Y7, (R12)(BX*1)
+	VMOVUPD      64(AX), Y1
+	VMOVUPD      96(AX), Y3
 	VADDPD       Y2, Y1, Y6
 	VSUBPD       Y2, Y1, Y1
 	VADDPD       Y4, Y3, Y2
 	VSUBPD       Y4, Y3, Y3
-	LEAQ         (R8)(R9*2), R11
-	VMOVUPD      Y6, (R11)
-	VMOVUPD      Y3, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Y1, (R11)
-	VMOVUPD      Y2, (R11)(DX*1)
+	LEAQ         (R9)(R10*2), R12
+	VMOVUPD      Y6, (R12)
+	VMOVUPD      Y3, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y1, (R12)
+	VMOVUPD      Y2, (R12)(BX*1)
 	VADDPD       Y5, Y0, Y1
 	VSUBPD       Y0, Y5, Y0
-	VMOVUPD      128(SP), Y2
-	VMOVUPD      160(SP), Y3
+	VMOVUPD      128(AX), Y2
+	VMOVUPD      160(AX), Y3
 	VMOVAPD      Y2, Y4
 	VFMADD231PD  constant7<>+0(SB), Y0, Y4
 	VFNMADD231PD constant7<>+0(SB), Y0, Y2
 	VMOVAPD      Y3, Y0
 	VFMADD231PD  constant7<>+0(SB), Y1, Y0
 	VFNMADD231PD constant7<>+0(SB), Y1, Y3
-	LEAQ         (R8)(R9*1), R11
-	LEAQ         (R11)(R9*2), R11
-	VMOVUPD      Y4, (R11)
-	VMOVUPD      Y3, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Y2, (R11)
-	VMOVUPD      Y0, (R11)(DX*1)
-	ADDQ         $0x20, SI
-	ADDQ         $0x20, R8
-	SUBQ         $0x00000004, R10
-	CMPQ         R10, $0x00000004
+	LEAQ         (R9)(R10*1), R12
+	LEAQ         (R12)(R10*2), R12
+	VMOVUPD      Y4, (R12)
+	VMOVUPD      Y3, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y2, (R12)
+	VMOVUPD      Y0, (R12)(BX*1)
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R9
+	SUBQ         $0x00000004, R11
+	CMPQ         R11, $0x00000004
 	JGE          loop71
 
 rest72:
-	TESTQ        R10, R10
+	TESTQ        R11, R11
 	JZ           whole73
-	LEAQ         window<>+32(SB), R11
-	IMUL3Q       $-8, R10, R10
-	VMOVUPD      (R11)(R10*1), Y0
-	VMASKMOVPD   (SI), Y0, Y1
-	VMASKMOVPD   (SI)(CX*1), Y0, Y2
-	LEAQ         (SI)(DI*4), R10
-	VMASKMOVPD   (R10), Y0, Y3
-	VMASKMOVPD   (R10)(CX*1), Y0, Y4
+	LEAQ         window<>+32(SB), R12
+	IMUL3Q       $-8, R11, R11
+	VMOVUPD      (R12)(R11*1), Y0
+	VMASKMOVPD   (DI), Y0, Y1
+	VMASKMOVPD   (DI)(DX*1), Y0, Y2
+	LEAQ         (DI)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (SI)(DI*2), R10
-	VMASKMOVPD   (R10), Y0, Y4
-	VMASKMOVPD   (R10)(CX*1), Y0, Y6
-	LEAQ         (R10)(DI*4), R10
-	VMASKMOVPD   (R10), Y0, Y7
-	VMASKMOVPD   (R10)(CX*1), Y0, Y8
+	LEAQ         (DI)(R8*2), R11
+	VMASKMOVPD   (R11), Y0, Y4
+	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	LEAQ         (R11)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y7
+	VMASKMOVPD   (R11)(DX*1), Y0, Y8
 	VADDPD       Y7, Y4, Y9
 	VSUBPD       Y7, Y4, Y4
 	VADDPD       Y8, Y6, Y7
@@ -1973,29 +1975,29 @@ rest72:
 	VSUBPD       Y6, Y1, Y1
 	VADDPD       Y4, Y2, Y6
 	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y7, (SP)
-	VMOVUPD      Y2, 32(SP)
-	VMOVUPD      Y5, 64(SP)
-	VMOVUPD      Y3, 96(SP)
-	VMOVUPD      Y1, 128(SP)
-	VMOVUPD      Y6, 160(SP)
-	LEAQ         (SI)(DI*1), R10
-	VMASKMOVPD   (R10), Y0, Y1
-	VMASKMOVPD   (R10)(CX*1), Y0, Y2
-	LEAQ         (R10)(DI*4), R10
-	VMASKMOVPD   (R10), Y0, Y3
-	VMASKMOVPD   (R10)(CX*1), Y0, Y4
+	VMOVUPD      Y7, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      Y5, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	VMOVUPD      Y1, 128(AX)
+	VMOVUPD      Y6, 160(AX)
+	LEAQ         (DI)(R8*1), R11
+	VMASKMOVPD   (R11), Y0, Y1
+	VMASKMOVPD   (R11)(DX*1), Y0, Y2
+	LEAQ         (R11)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (SI)(DI*1), SI
-	LEAQ         (SI)(DI*2), SI
-	VMASKMOVPD   (SI), Y0, Y4
-	VMASKMOVPD   (SI)(CX*1), Y0, Y6
-	LEAQ         (SI)(DI*4), SI
-	VMASKMOVPD   (SI), Y0, Y7
-	VMASKMOVPD   (SI)(CX*1), Y0, Y10
+	LEAQ         (DI)(R8*1), DI
+	LEAQ         (DI)(R8*2), DI
+	VMASKMOVPD   (DI), Y0, Y4
+	VMASKMOVPD   (DI)(DX*1), Y0, Y6
+	LEAQ         (DI)(R8*4), DI
+	VMASKMOVPD   (DI), Y0, Y7
+	VMASKMOVPD   (DI)(DX*1), Y0, Y10
 	VADDPD       Y7, Y4, Y11
 	VSUBPD       Y7, Y4, Y4
 	VADDPD       Y10, Y6, Y7
@@ -2012,67 +2014,1229 @@ rest72:
 	VSUBPD       Y10, Y8, Y8
 	VADDPD       Y11, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
-	VMASKMOVPD   Y4, Y0, (R8)
-	VMASKMOVPD   Y10, Y0, (R8)(DX*1)
-	LEAQ         (R8)(R9*4), SI
-	VMASKMOVPD   Y8, Y0, (SI)
-	VMASKMOVPD   Y9, Y0, (SI)(DX*1)
+	VMASKMOVPD   Y4, Y0, (R9)
+	VMASKMOVPD   Y10, Y0, (R9)(BX*1)
+	LEAQ         (R9)(R10*4), DI
+	VMASKMOVPD   Y8, Y0, (DI)
+	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
 	VADDPD       Y2, Y7, Y4
 	VSUBPD       Y7, Y2, Y2
-	VMOVUPD      (SP), Y7
-	VMOVUPD      32(SP), Y8
+	VMOVUPD      (AX), Y7
+	VMOVUPD      32(AX), Y8
 	VMOVAPD      Y7, Y9
 	VFMADD231PD  constant7<>+0(SB), Y4, Y9
 	VFNMADD231PD constant7<>+0(SB), Y4, Y7
 	VMOVAPD      Y8, Y4
 	VFMADD231PD  constant7<>+0(SB), Y2, Y4
 	VFNMADD231PD constant7<>+0(SB), Y2, Y8
-	LEAQ         (R8)(R9*1), SI
-	VMASKMOVPD   Y9, Y0, (SI)
-	VMASKMOVPD   Y4, Y0, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMASKMOVPD   Y7, Y0, (SI)
-	VMASKMOVPD   Y8, Y0, (SI)(DX*1)
-	VMOVUPD      64(SP), Y2
-	VMOVUPD      96(SP), Y4
+	LEAQ         (R9)(R10*1), DI
+	VMASKMOVPD   Y9, Y0, (DI)
+	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y7, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
+	VMOVUPD      64(AX), Y2
+	VMOVUPD      96(AX), Y4
 	VADDPD       Y3, Y2, Y7
 	VSUBPD       Y3, Y2, Y2
 	VADDPD       Y5, Y4, Y3
 	VSUBPD       Y5, Y4, Y4
-	LEAQ         (R8)(R9*2), SI
-	VMASKMOVPD   Y7, Y0, (SI)
-	VMASKMOVPD   Y4, Y0, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMASKMOVPD   Y2, Y0, (SI)
-	VMASKMOVPD   Y3, Y0, (SI)(DX*1)
+	LEAQ         (R9)(R10*2), DI
+	VMASKMOVPD   Y7, Y0, (DI)
+	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y2, Y0, (DI)
+	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
 	VADDPD       Y6, Y1, Y2
 	VSUBPD       Y1, Y6, Y1
-	VMOVUPD      128(SP), Y3
-	VMOVUPD      160(SP), Y4
+	VMOVUPD      128(AX), Y3
+	VMOVUPD      160(AX), Y4
 	VMOVAPD      Y3, Y5
 	VFMADD231PD  constant7<>+0(SB), Y1, Y5
 	VFNMADD231PD constant7<>+0(SB), Y1, Y3
 	VMOVAPD      Y4, Y1
 	VFMADD231PD  constant7<>+0(SB), Y2, Y1
 	VFNMADD231PD constant7<>+0(SB), Y2, Y4
-	LEAQ         (R8)(R9*1), SI
-	LEAQ         (SI)(R9*2), SI
-	VMASKMOVPD   Y5, Y0, (SI)
-	VMASKMOVPD   Y4, Y0, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMASKMOVPD   Y3, Y0, (SI)
-	VMASKMOVPD   Y1, Y0, (SI)(DX*1)
+	LEAQ         (R9)(R10*1), DI
+	LEAQ         (DI)(R10*2), DI
+	VMASKMOVPD   Y5, Y0, (DI)
+	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y3, Y0, (DI)
+	VMASKMOVPD   Y1, Y0, (DI)(BX*1)
 
 whole73:
-	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
+	ADDQ $0x20, CX
+	SUBQ $0x00000004, SI
+	CMPQ SI, $0x00000004
 	JGE  loop69
 
 rest70:
 	JMP done1
 
 next68:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x0c
+	JNE  next74
+	MOVQ steps_base+8(FP), CX
+	MOVQ factors_base+32(FP), DX
+	MOVQ srcIm_base+128(FP), DX
+	MOVQ srcRe_base+104(FP), BX
+	SUBQ BX, DX
+	MOVQ dstIm_base+80(FP), BX
+	MOVQ dstRe_base+56(FP), SI
+	SUBQ SI, BX
+	MOVQ steps_len+16(FP), SI
+	CMPQ SI, $0x00000004
+	JL   rest76
+
+loop75:
+	MOVQ  srcStride+160(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  DI, R8
+	IMULQ (CX), DI
+	IMULQ 8(CX), R8
+	MOVQ  srcRe_base+104(FP), R9
+	ADDQ  R9, DI
+	MOVQ  dstStride+152(FP), R9
+	SHLQ  $0x03, R9
+	MOVQ  R9, R10
+	IMULQ 16(CX), R9
+	IMULQ 24(CX), R10
+	MOVQ  dstRe_base+56(FP), R11
+	ADDQ  R11, R9
+	MOVQ  width+168(FP), R11
+	CMPQ  R11, $0x00000004
+	JL    rest78
+
+loop77:
+	VMOVUPD      (DI), Y0
+	VMOVUPD      (DI)(DX*1), Y1
+	LEAQ         (DI)(R8*2), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y3
+	VADDPD       Y2, Y0, Y4
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y2
+	VSUBPD       Y3, Y1, Y1
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*2), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (R12)(R8*2), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y7
+	VADDPD       Y6, Y3, Y8
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y7, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y8, Y4, Y7
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y6, Y2, Y8
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VMOVUPD      Y7, (AX)
+	VMOVUPD      Y8, 32(AX)
+	VMOVUPD      Y6, 64(AX)
+	VMOVUPD      Y1, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y2, 160(AX)
+	VMOVUPD      Y0, 192(AX)
+	VMOVUPD      Y5, 224(AX)
+	LEAQ         (DI)(R8*4), R12
+	VMOVUPD      (R12), Y0
+	VMOVUPD      (R12)(DX*1), Y1
+	LEAQ         (R12)(R8*2), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y3
+	VADDPD       Y2, Y0, Y4
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y2
+	VSUBPD       Y3, Y1, Y1
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*2), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (DI)(R8*1), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y7
+	VADDPD       Y6, Y3, Y8
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y7, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y8, Y4, Y7
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y6, Y2, Y8
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VMOVUPD      Y7, 256(AX)
+	VMOVUPD      Y8, 288(AX)
+	VMOVUPD      Y6, 320(AX)
+	VMOVUPD      Y1, 352(AX)
+	VMOVUPD      Y4, 384(AX)
+	VMOVUPD      Y2, 416(AX)
+	VMOVUPD      Y0, 448(AX)
+	VMOVUPD      Y5, 480(AX)
+	LEAQ         (DI)(R8*8), R12
+	VMOVUPD      (R12), Y0
+	VMOVUPD      (R12)(DX*1), Y1
+	LEAQ         (DI)(R8*2), R12
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y3
+	VADDPD       Y2, Y0, Y4
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y2
+	VSUBPD       Y3, Y1, Y1
+	LEAQ         (R12)(R8*1), R12
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y7
+	VADDPD       Y6, Y3, Y8
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y7, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y8, Y4, Y7
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y6, Y2, Y8
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VMOVUPD      (AX), Y3
+	VMOVUPD      32(AX), Y9
+	VMOVUPD      256(AX), Y10
+	VMOVUPD      288(AX), Y11
+	VADDPD       Y7, Y10, Y12
+	VSUBPD       Y7, Y10, Y7
+	VADDPD       Y8, Y11, Y10
+	VSUBPD       Y8, Y11, Y8
+	VADDPD       Y12, Y3, Y11
+	VADDPD       Y10, Y9, Y13
+	VMOVUPD      Y11, (R9)
+	VMOVUPD      Y13, (R9)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Y12, Y3
+	VFMADD231PD  constant0<>+0(SB), Y10, Y9
+	VMOVAPD      Y3, Y10
+	VFMADD231PD  constant1<>+0(SB), Y8, Y10
+	VFNMADD231PD constant1<>+0(SB), Y8, Y3
+	VMOVAPD      Y9, Y8
+	VFMADD231PD  constant1<>+0(SB), Y7, Y8
+	VFNMADD231PD constant1<>+0(SB), Y7, Y9
+	LEAQ         (R9)(R10*4), R12
+	VMOVUPD      Y10, (R12)
+	VMOVUPD      Y9, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y3, (R12)
+	VMOVUPD      Y8, (R12)(BX*1)
+	VMOVUPD      64(AX), Y3
+	VMOVUPD      96(AX), Y7
+	VMOVUPD      320(AX), Y8
+	VMOVUPD      352(AX), Y9
+	VADDPD       Y6, Y8, Y10
+	VSUBPD       Y6, Y8, Y6
+	VADDPD       Y1, Y9, Y8
+	VSUBPD       Y1, Y9, Y1
+	VADDPD       Y10, Y3, Y9
+	VADDPD       Y8, Y7, Y11
+	LEAQ         (R12)(R10*1), R12
+	VMOVUPD      Y9, (R12)
+	VMOVUPD      Y11, (R12)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Y10, Y3
+	VFMADD231PD  constant0<>+0(SB), Y8, Y7
+	VMOVAPD      Y3, Y8
+	VFMADD231PD  constant1<>+0(SB), Y1, Y8
+	VFNMADD231PD constant1<>+0(SB), Y1, Y3
+	VMOVAPD      Y7, Y1
+	VFMADD231PD  constant1<>+0(SB), Y6, Y1
+	VFNMADD231PD constant1<>+0(SB), Y6, Y7
+	LEAQ         (R9)(R10*1), R12
+	VMOVUPD      Y8, (R12)
+	VMOVUPD      Y7, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y3, (R12)
+	VMOVUPD      Y1, (R12)(BX*1)
+	VMOVUPD      128(AX), Y1
+	VMOVUPD      160(AX), Y3
+	VMOVUPD      384(AX), Y6
+	VMOVUPD      416(AX), Y7
+	VADDPD       Y4, Y6, Y8
+	VSUBPD       Y4, Y6, Y4
+	VADDPD       Y2, Y7, Y6
+	VSUBPD       Y2, Y7, Y2
+	VADDPD       Y8, Y1, Y7
+	VADDPD       Y6, Y3, Y9
+	LEAQ         (R12)(R10*1), R12
+	VMOVUPD      Y7, (R12)
+	VMOVUPD      Y9, (R12)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Y8, Y1
+	VFMADD231PD  constant0<>+0(SB), Y6, Y3
+	VMOVAPD      Y1, Y6
+	VFMADD231PD  constant1<>+0(SB), Y2, Y6
+	VFNMADD231PD constant1<>+0(SB), Y2, Y1
+	VMOVAPD      Y3, Y2
+	VFMADD231PD  constant1<>+0(SB), Y4, Y2
+	VFNMADD231PD constant1<>+0(SB), Y4, Y3
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y6, (R12)
+	VMOVUPD      Y3, (R12)(BX*1)
+	LEAQ         (R9)(R10*2), R12
+	VMOVUPD      Y1, (R12)
+	VMOVUPD      Y2, (R12)(BX*1)
+	VMOVUPD      192(AX), Y1
+	VMOVUPD      224(AX), Y2
+	VMOVUPD      448(AX), Y3
+	VMOVUPD      480(AX), Y4
+	VADDPD       Y0, Y3, Y6
+	VSUBPD       Y0, Y3, Y0
+	VADDPD       Y5, Y4, Y3
+	VSUBPD       Y5, Y4, Y4
+	VADDPD       Y6, Y1, Y5
+	VADDPD       Y3, Y2, Y7
+	LEAQ         (R12)(R10*1), R12
+	VMOVUPD      Y5, (R12)
+	VMOVUPD      Y7, (R12)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Y6, Y1
+	VFMADD231PD  constant0<>+0(SB), Y3, Y2
+	VMOVAPD      Y1, Y3
+	VFMADD231PD  constant1<>+0(SB), Y4, Y3
+	VFNMADD231PD constant1<>+0(SB), Y4, Y1
+	VMOVAPD      Y2, Y4
+	VFMADD231PD  constant1<>+0(SB), Y0, Y4
+	VFNMADD231PD constant1<>+0(SB), Y0, Y2
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y3, (R12)
+	VMOVUPD      Y2, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y1, (R12)
+	VMOVUPD      Y4, (R12)(BX*1)
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R9
+	SUBQ         $0x00000004, R11
+	CMPQ         R11, $0x00000004
+	JGE          loop77
+
+rest78:
+	TESTQ        R11, R11
+	JZ           whole79
+	LEAQ         window<>+32(SB), R12
+	IMUL3Q       $-8, R11, R11
+	VMOVUPD      (R12)(R11*1), Y0
+	VMASKMOVPD   (DI), Y0, Y1
+	VMASKMOVPD   (DI)(DX*1), Y0, Y2
+	LEAQ         (DI)(R8*2), R11
+	LEAQ         (R11)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (DI)(R8*1), R11
+	LEAQ         (R11)(R8*2), R11
+	VMASKMOVPD   (R11), Y0, Y4
+	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	LEAQ         (R11)(R8*2), R11
+	LEAQ         (R11)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y7
+	VMASKMOVPD   (R11)(DX*1), Y0, Y8
+	VADDPD       Y7, Y4, Y9
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y8, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y9, Y5, Y8
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y7, Y3, Y9
+	VSUBPD       Y7, Y3, Y3
+	VADDPD       Y6, Y1, Y7
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y4, Y2, Y2
+	VMOVUPD      Y8, (AX)
+	VMOVUPD      Y9, 32(AX)
+	VMOVUPD      Y7, 64(AX)
+	VMOVUPD      Y2, 96(AX)
+	VMOVUPD      Y5, 128(AX)
+	VMOVUPD      Y3, 160(AX)
+	VMOVUPD      Y1, 192(AX)
+	VMOVUPD      Y6, 224(AX)
+	LEAQ         (DI)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y1
+	VMASKMOVPD   (R11)(DX*1), Y0, Y2
+	LEAQ         (R11)(R8*2), R11
+	LEAQ         (R11)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (DI)(R8*1), R11
+	LEAQ         (R11)(R8*2), R11
+	LEAQ         (R11)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y4
+	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	LEAQ         (DI)(R8*1), R11
+	VMASKMOVPD   (R11), Y0, Y7
+	VMASKMOVPD   (R11)(DX*1), Y0, Y8
+	VADDPD       Y7, Y4, Y9
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y8, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y9, Y5, Y8
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y7, Y3, Y9
+	VSUBPD       Y7, Y3, Y3
+	VADDPD       Y6, Y1, Y7
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y4, Y2, Y2
+	VMOVUPD      Y8, 256(AX)
+	VMOVUPD      Y9, 288(AX)
+	VMOVUPD      Y7, 320(AX)
+	VMOVUPD      Y2, 352(AX)
+	VMOVUPD      Y5, 384(AX)
+	VMOVUPD      Y3, 416(AX)
+	VMOVUPD      Y1, 448(AX)
+	VMOVUPD      Y6, 480(AX)
+	LEAQ         (DI)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y1
+	VMASKMOVPD   (R11)(DX*1), Y0, Y2
+	LEAQ         (DI)(R8*2), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (R11)(R8*1), R11
+	LEAQ         (R11)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y4
+	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	LEAQ         (DI)(R8*1), DI
+	LEAQ         (DI)(R8*4), DI
+	VMASKMOVPD   (DI), Y0, Y7
+	VMASKMOVPD   (DI)(DX*1), Y0, Y8
+	VADDPD       Y7, Y4, Y9
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y8, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y9, Y5, Y8
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y7, Y3, Y9
+	VSUBPD       Y7, Y3, Y3
+	VADDPD       Y6, Y1, Y7
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y4, Y2, Y2
+	VMOVUPD      (AX), Y4
+	VMOVUPD      32(AX), Y10
+	VMOVUPD      256(AX), Y11
+	VMOVUPD      288(AX), Y12
+	VADDPD       Y8, Y11, Y13
+	VSUBPD       Y8, Y11, Y8
+	VADDPD       Y9, Y12, Y11
+	VSUBPD       Y9, Y12, Y9
+	VADDPD       Y13, Y4, Y12
+	VADDPD       Y11, Y10, Y14
+	VMASKMOVPD   Y12, Y0, (R9)
+	VMASKMOVPD   Y14, Y0, (R9)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Y13, Y4
+	VFMADD231PD  constant0<>+0(SB), Y11, Y10
+	VMOVAPD      Y4, Y11
+	VFMADD231PD  constant1<>+0(SB), Y9, Y11
+	VFNMADD231PD constant1<>+0(SB), Y9, Y4
+	VMOVAPD      Y10, Y9
+	VFMADD231PD  constant1<>+0(SB), Y8, Y9
+	VFNMADD231PD constant1<>+0(SB), Y8, Y10
+	LEAQ         (R9)(R10*4), DI
+	VMASKMOVPD   Y11, Y0, (DI)
+	VMASKMOVPD   Y10, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y4, Y0, (DI)
+	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
+	VMOVUPD      64(AX), Y4
+	VMOVUPD      96(AX), Y8
+	VMOVUPD      320(AX), Y9
+	VMOVUPD      352(AX), Y10
+	VADDPD       Y7, Y9, Y11
+	VSUBPD       Y7, Y9, Y7
+	VADDPD       Y2, Y10, Y9
+	VSUBPD       Y2, Y10, Y2
+	VADDPD       Y11, Y4, Y10
+	VADDPD       Y9, Y8, Y12
+	LEAQ         (DI)(R10*1), DI
+	VMASKMOVPD   Y10, Y0, (DI)
+	VMASKMOVPD   Y12, Y0, (DI)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Y11, Y4
+	VFMADD231PD  constant0<>+0(SB), Y9, Y8
+	VMOVAPD      Y4, Y9
+	VFMADD231PD  constant1<>+0(SB), Y2, Y9
+	VFNMADD231PD constant1<>+0(SB), Y2, Y4
+	VMOVAPD      Y8, Y2
+	VFMADD231PD  constant1<>+0(SB), Y7, Y2
+	VFNMADD231PD constant1<>+0(SB), Y7, Y8
+	LEAQ         (R9)(R10*1), DI
+	VMASKMOVPD   Y9, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y4, Y0, (DI)
+	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
+	VMOVUPD      128(AX), Y2
+	VMOVUPD      160(AX), Y4
+	VMOVUPD      384(AX), Y7
+	VMOVUPD      416(AX), Y8
+	VADDPD       Y5, Y7, Y9
+	VSUBPD       Y5, Y7, Y5
+	VADDPD       Y3, Y8, Y7
+	VSUBPD       Y3, Y8, Y3
+	VADDPD       Y9, Y2, Y8
+	VADDPD       Y7, Y4, Y10
+	LEAQ         (DI)(R10*1), DI
+	VMASKMOVPD   Y8, Y0, (DI)
+	VMASKMOVPD   Y10, Y0, (DI)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Y9, Y2
+	VFMADD231PD  constant0<>+0(SB), Y7, Y4
+	VMOVAPD      Y2, Y7
+	VFMADD231PD  constant1<>+0(SB), Y3, Y7
+	VFNMADD231PD constant1<>+0(SB), Y3, Y2
+	VMOVAPD      Y4, Y3
+	VFMADD231PD  constant1<>+0(SB), Y5, Y3
+	VFNMADD231PD constant1<>+0(SB), Y5, Y4
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y7, Y0, (DI)
+	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	LEAQ         (R9)(R10*2), DI
+	VMASKMOVPD   Y2, Y0, (DI)
+	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
+	VMOVUPD      192(AX), Y2
+	VMOVUPD      224(AX), Y3
+	VMOVUPD      448(AX), Y4
+	VMOVUPD      480(AX), Y5
+	VADDPD       Y1, Y4, Y7
+	VSUBPD       Y1, Y4, Y1
+	VADDPD       Y6, Y5, Y4
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y7, Y2, Y6
+	VADDPD       Y4, Y3, Y8
+	LEAQ         (DI)(R10*1), DI
+	VMASKMOVPD   Y6, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Y7, Y2
+	VFMADD231PD  constant0<>+0(SB), Y4, Y3
+	VMOVAPD      Y2, Y4
+	VFMADD231PD  constant1<>+0(SB), Y5, Y4
+	VFNMADD231PD constant1<>+0(SB), Y5, Y2
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  constant1<>+0(SB), Y1, Y5
+	VFNMADD231PD constant1<>+0(SB), Y1, Y3
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y4, Y0, (DI)
+	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y2, Y0, (DI)
+	VMASKMOVPD   Y5, Y0, (DI)(BX*1)
+
+whole79:
+	ADDQ $0x20, CX
+	SUBQ $0x00000004, SI
+	CMPQ SI, $0x00000004
+	JGE  loop75
+
+rest76:
+	JMP done1
+
+next74:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x10
+	JNE  next80
+	MOVQ steps_base+8(FP), CX
+	MOVQ factors_base+32(FP), DX
+	MOVQ srcIm_base+128(FP), DX
+	MOVQ srcRe_base+104(FP), BX
+	SUBQ BX, DX
+	MOVQ dstIm_base+80(FP), BX
+	MOVQ dstRe_base+56(FP), SI
+	SUBQ SI, BX
+	MOVQ steps_len+16(FP), SI
+	CMPQ SI, $0x00000004
+	JL   rest82
+
+loop81:
+	MOVQ  srcStride+160(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  DI, R8
+	IMULQ (CX), DI
+	IMULQ 8(CX), R8
+	MOVQ  srcRe_base+104(FP), R9
+	ADDQ  R9, DI
+	MOVQ  dstStride+152(FP), R9
+	SHLQ  $0x03, R9
+	MOVQ  R9, R10
+	IMULQ 16(CX), R9
+	IMULQ 24(CX), R10
+	MOVQ  dstRe_base+56(FP), R11
+	ADDQ  R11, R9
+	MOVQ  width+168(FP), R11
+	CMPQ  R11, $0x00000004
+	JL    rest84
+
+loop83:
+	VMOVUPD      (DI), Y0
+	VMOVUPD      (DI)(DX*1), Y1
+	LEAQ         (DI)(R8*8), R12
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y3
+	VADDPD       Y2, Y0, Y4
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y2
+	VSUBPD       Y3, Y1, Y1
+	LEAQ         (DI)(R8*4), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y7
+	VADDPD       Y6, Y3, Y8
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y7, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y8, Y4, Y7
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y6, Y2, Y8
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VMOVUPD      Y7, (AX)
+	VMOVUPD      Y8, 32(AX)
+	VMOVUPD      Y6, 64(AX)
+	VMOVUPD      Y1, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y2, 160(AX)
+	VMOVUPD      Y0, 192(AX)
+	VMOVUPD      Y5, 224(AX)
+	LEAQ         (DI)(R8*1), R12
+	VMOVUPD      (R12), Y0
+	VMOVUPD      (R12)(DX*1), Y1
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y3
+	VADDPD       Y2, Y0, Y4
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y2
+	VSUBPD       Y3, Y1, Y1
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y7
+	VADDPD       Y6, Y3, Y8
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y7, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y8, Y4, Y7
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y6, Y2, Y8
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VMOVUPD      Y7, 256(AX)
+	VMOVUPD      Y8, 288(AX)
+	VMOVUPD      Y6, 320(AX)
+	VMOVUPD      Y1, 352(AX)
+	VMOVUPD      Y4, 384(AX)
+	VMOVUPD      Y2, 416(AX)
+	VMOVUPD      Y0, 448(AX)
+	VMOVUPD      Y5, 480(AX)
+	LEAQ         (DI)(R8*2), R12
+	VMOVUPD      (R12), Y0
+	VMOVUPD      (R12)(DX*1), Y1
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y3
+	VADDPD       Y2, Y0, Y4
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y2
+	VSUBPD       Y3, Y1, Y1
+	LEAQ         (DI)(R8*2), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y7
+	VADDPD       Y6, Y3, Y8
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y7, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y8, Y4, Y7
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y6, Y2, Y8
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VMOVUPD      Y7, 512(AX)
+	VMOVUPD      Y8, 544(AX)
+	VMOVUPD      Y6, 576(AX)
+	VMOVUPD      Y1, 608(AX)
+	VMOVUPD      Y4, 640(AX)
+	VMOVUPD      Y2, 672(AX)
+	VMOVUPD      Y0, 704(AX)
+	VMOVUPD      Y5, 736(AX)
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*2), R12
+	VMOVUPD      (R12), Y0
+	VMOVUPD      (R12)(DX*1), Y1
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12)(DX*1), Y3
+	VADDPD       Y2, Y0, Y4
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y2
+	VSUBPD       Y3, Y1, Y1
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*2), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      (R12)(DX*1), Y5
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Y6
+	VMOVUPD      (R12)(DX*1), Y7
+	VADDPD       Y6, Y3, Y8
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y7, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y8, Y4, Y7
+	VSUBPD       Y8, Y4, Y4
+	VADDPD       Y6, Y2, Y8
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VMOVUPD      (AX), Y3
+	VMOVUPD      32(AX), Y9
+	VMOVUPD      512(AX), Y10
+	VMOVUPD      544(AX), Y11
+	VADDPD       Y10, Y3, Y12
+	VSUBPD       Y10, Y3, Y3
+	VADDPD       Y11, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VMOVUPD      256(AX), Y11
+	VMOVUPD      288(AX), Y13
+	VADDPD       Y7, Y11, Y14
+	VSUBPD       Y7, Y11, Y7
+	VADDPD       Y8, Y13, Y11
+	VSUBPD       Y8, Y13, Y8
+	VADDPD       Y14, Y12, Y13
+	VSUBPD       Y14, Y12, Y12
+	VADDPD       Y11, Y10, Y14
+	VSUBPD       Y11, Y10, Y10
+	VADDPD       Y8, Y3, Y11
+	VSUBPD       Y8, Y3, Y3
+	VADDPD       Y7, Y9, Y8
+	VSUBPD       Y7, Y9, Y7
+	VMOVUPD      Y13, (R9)
+	VMOVUPD      Y14, (R9)(BX*1)
+	LEAQ         (R9)(R10*4), R12
+	VMOVUPD      Y11, (R12)
+	VMOVUPD      Y7, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y12, (R12)
+	VMOVUPD      Y10, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y3, (R12)
+	VMOVUPD      Y8, (R12)(BX*1)
+	VMOVUPD      64(AX), Y3
+	VMOVUPD      96(AX), Y7
+	VMOVUPD      576(AX), Y8
+	VMOVUPD      608(AX), Y9
+	VMULPD       constant7<>+0(SB), Y8, Y10
+	VFNMADD231PD constant8<>+0(SB), Y9, Y10
+	VMULPD       constant7<>+0(SB), Y9, Y9
+	VFMADD231PD  constant8<>+0(SB), Y8, Y9
+	VADDPD       Y10, Y3, Y8
+	VSUBPD       Y10, Y3, Y3
+	VADDPD       Y9, Y7, Y10
+	VSUBPD       Y9, Y7, Y7
+	VMOVUPD      320(AX), Y9
+	VMOVUPD      352(AX), Y11
+	VMULPD       constant9<>+0(SB), Y9, Y12
+	VFNMADD231PD constant10<>+0(SB), Y11, Y12
+	VMULPD       constant9<>+0(SB), Y11, Y11
+	VFMADD231PD  constant10<>+0(SB), Y9, Y11
+	VMULPD       constant11<>+0(SB), Y6, Y9
+	VFNMADD231PD constant12<>+0(SB), Y1, Y9
+	VMULPD       constant11<>+0(SB), Y1, Y1
+	VFMADD231PD  constant12<>+0(SB), Y6, Y1
+	VADDPD       Y9, Y12, Y6
+	VSUBPD       Y9, Y12, Y9
+	VADDPD       Y1, Y11, Y12
+	VSUBPD       Y1, Y11, Y1
+	VADDPD       Y6, Y8, Y11
+	VSUBPD       Y6, Y8, Y6
+	VADDPD       Y12, Y10, Y8
+	VSUBPD       Y12, Y10, Y10
+	VADDPD       Y1, Y3, Y12
+	VSUBPD       Y1, Y3, Y1
+	VADDPD       Y9, Y7, Y3
+	VSUBPD       Y9, Y7, Y7
+	LEAQ         (R9)(R10*1), R12
+	VMOVUPD      Y11, (R12)
+	VMOVUPD      Y8, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y12, (R12)
+	VMOVUPD      Y7, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y6, (R12)
+	VMOVUPD      Y10, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y1, (R12)
+	VMOVUPD      Y3, (R12)(BX*1)
+	VMOVUPD      128(AX), Y1
+	VMOVUPD      160(AX), Y3
+	VMOVUPD      640(AX), Y6
+	VMOVUPD      672(AX), Y7
+	VMULPD       constant13<>+0(SB), Y6, Y6
+	VADDPD       Y7, Y1, Y8
+	VSUBPD       Y7, Y1, Y1
+	VADDPD       Y6, Y3, Y7
+	VSUBPD       Y6, Y3, Y3
+	VMOVUPD      384(AX), Y6
+	VMOVUPD      416(AX), Y9
+	VMULPD       constant7<>+0(SB), Y6, Y10
+	VFNMADD231PD constant8<>+0(SB), Y9, Y10
+	VMULPD       constant7<>+0(SB), Y9, Y9
+	VFMADD231PD  constant8<>+0(SB), Y6, Y9
+	VMULPD       constant8<>+0(SB), Y4, Y6
+	VFNMADD231PD constant8<>+0(SB), Y2, Y6
+	VMULPD       constant8<>+0(SB), Y2, Y2
+	VFMADD231PD  constant8<>+0(SB), Y4, Y2
+	VADDPD       Y6, Y10, Y4
+	VSUBPD       Y6, Y10, Y6
+	VADDPD       Y2, Y9, Y10
+	VSUBPD       Y2, Y9, Y2
+	VADDPD       Y4, Y8, Y9
+	VSUBPD       Y4, Y8, Y4
+	VADDPD       Y10, Y7, Y8
+	VSUBPD       Y10, Y7, Y7
+	VADDPD       Y2, Y1, Y10
+	VSUBPD       Y2, Y1, Y1
+	VADDPD       Y6, Y3, Y2
+	VSUBPD       Y6, Y3, Y3
+	LEAQ         (R9)(R10*2), R12
+	VMOVUPD      Y9, (R12)
+	VMOVUPD      Y8, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y10, (R12)
+	VMOVUPD      Y3, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y4, (R12)
+	VMOVUPD      Y7, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y1, (R12)
+	VMOVUPD      Y2, (R12)(BX*1)
+	VMOVUPD      192(AX), Y1
+	VMOVUPD      224(AX), Y2
+	VMOVUPD      704(AX), Y3
+	VMOVUPD      736(AX), Y4
+	VMULPD       constant8<>+0(SB), Y3, Y6
+	VFNMADD231PD constant8<>+0(SB), Y4, Y6
+	VMULPD       constant8<>+0(SB), Y4, Y4
+	VFMADD231PD  constant8<>+0(SB), Y3, Y4
+	VADDPD       Y6, Y1, Y3
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y4, Y2, Y2
+	VMOVUPD      448(AX), Y4
+	VMOVUPD      480(AX), Y7
+	VMULPD       constant11<>+0(SB), Y4, Y8
+	VFNMADD231PD constant12<>+0(SB), Y7, Y8
+	VMULPD       constant11<>+0(SB), Y7, Y7
+	VFMADD231PD  constant12<>+0(SB), Y4, Y7
+	VMULPD       constant12<>+0(SB), Y0, Y4
+	VFNMADD231PD constant11<>+0(SB), Y5, Y4
+	VMULPD       constant12<>+0(SB), Y5, Y5
+	VFMADD231PD  constant11<>+0(SB), Y0, Y5
+	VADDPD       Y4, Y8, Y0
+	VSUBPD       Y4, Y8, Y4
+	VADDPD       Y5, Y7, Y8
+	VSUBPD       Y5, Y7, Y5
+	VADDPD       Y0, Y3, Y7
+	VSUBPD       Y0, Y3, Y0
+	VADDPD       Y8, Y6, Y3
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y5, Y1, Y8
+	VSUBPD       Y5, Y1, Y1
+	VADDPD       Y4, Y2, Y5
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (R9)(R10*1), R12
+	LEAQ         (R12)(R10*2), R12
+	VMOVUPD      Y7, (R12)
+	VMOVUPD      Y3, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y8, (R12)
+	VMOVUPD      Y2, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y0, (R12)
+	VMOVUPD      Y6, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Y1, (R12)
+	VMOVUPD      Y5, (R12)(BX*1)
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R9
+	SUBQ         $0x00000004, R11
+	CMPQ         R11, $0x00000004
+	JGE          loop83
+
+rest84:
+	TESTQ        R11, R11
+	JZ           whole85
+	LEAQ         window<>+32(SB), R12
+	IMUL3Q       $-8, R11, R11
+	VMOVUPD      (R12)(R11*1), Y0
+	VMASKMOVPD   (DI), Y0, Y1
+	VMASKMOVPD   (DI)(DX*1), Y0, Y2
+	LEAQ         (DI)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (DI)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y4
+	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	LEAQ         (R11)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y7
+	VMASKMOVPD   (R11)(DX*1), Y0, Y8
+	VADDPD       Y7, Y4, Y9
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y8, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y9, Y5, Y8
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y7, Y3, Y9
+	VSUBPD       Y7, Y3, Y3
+	VADDPD       Y6, Y1, Y7
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y4, Y2, Y2
+	VMOVUPD      Y8, (AX)
+	VMOVUPD      Y9, 32(AX)
+	VMOVUPD      Y7, 64(AX)
+	VMOVUPD      Y2, 96(AX)
+	VMOVUPD      Y5, 128(AX)
+	VMOVUPD      Y3, 160(AX)
+	VMOVUPD      Y1, 192(AX)
+	VMOVUPD      Y6, 224(AX)
+	LEAQ         (DI)(R8*1), R11
+	VMASKMOVPD   (R11), Y0, Y1
+	VMASKMOVPD   (R11)(DX*1), Y0, Y2
+	LEAQ         (R11)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (DI)(R8*1), R11
+	LEAQ         (R11)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y4
+	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	LEAQ         (R11)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y7
+	VMASKMOVPD   (R11)(DX*1), Y0, Y8
+	VADDPD       Y7, Y4, Y9
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y8, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y9, Y5, Y8
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y7, Y3, Y9
+	VSUBPD       Y7, Y3, Y3
+	VADDPD       Y6, Y1, Y7
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y4, Y2, Y2
+	VMOVUPD      Y8, 256(AX)
+	VMOVUPD      Y9, 288(AX)
+	VMOVUPD      Y7, 320(AX)
+	VMOVUPD      Y2, 352(AX)
+	VMOVUPD      Y5, 384(AX)
+	VMOVUPD      Y3, 416(AX)
+	VMOVUPD      Y1, 448(AX)
+	VMOVUPD      Y6, 480(AX)
+	LEAQ         (DI)(R8*2), R11
+	VMASKMOVPD   (R11), Y0, Y1
+	VMASKMOVPD   (R11)(DX*1), Y0, Y2
+	LEAQ         (R11)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (DI)(R8*2), R11
+	LEAQ         (R11)(R8*4), R11
+	VMASKMOVPD   (R11), Y0, Y4
+	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	LEAQ         (R11)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y7
+	VMASKMOVPD   (R11)(DX*1), Y0, Y8
+	VADDPD       Y7, Y4, Y9
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y8, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y9, Y5, Y8
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y7, Y3, Y9
+	VSUBPD       Y7, Y3, Y3
+	VADDPD       Y6, Y1, Y7
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y4, Y2, Y2
+	VMOVUPD      Y8, 512(AX)
+	VMOVUPD      Y9, 544(AX)
+	VMOVUPD      Y7, 576(AX)
+	VMOVUPD      Y2, 608(AX)
+	VMOVUPD      Y5, 640(AX)
+	VMOVUPD      Y3, 672(AX)
+	VMOVUPD      Y1, 704(AX)
+	VMOVUPD      Y6, 736(AX)
+	LEAQ         (DI)(R8*1), R11
+	LEAQ         (R11)(R8*2), R11
+	VMASKMOVPD   (R11), Y0, Y1
+	VMASKMOVPD   (R11)(DX*1), Y0, Y2
+	LEAQ         (R11)(R8*8), R11
+	VMASKMOVPD   (R11), Y0, Y3
+	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y1, Y1
+	VADDPD       Y4, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	LEAQ         (DI)(R8*1), DI
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(R8*4), DI
+	VMASKMOVPD   (DI), Y0, Y4
+	VMASKMOVPD   (DI)(DX*1), Y0, Y6
+	LEAQ         (DI)(R8*8), DI
+	VMASKMOVPD   (DI), Y0, Y7
+	VMASKMOVPD   (DI)(DX*1), Y0, Y8
+	VADDPD       Y7, Y4, Y9
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y8, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y9, Y5, Y8
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y7, Y3, Y9
+	VSUBPD       Y7, Y3, Y3
+	VADDPD       Y6, Y1, Y7
+	VSUBPD       Y6, Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y4, Y2, Y2
+	VMOVUPD      (AX), Y4
+	VMOVUPD      32(AX), Y10
+	VMOVUPD      512(AX), Y11
+	VMOVUPD      544(AX), Y12
+	VADDPD       Y11, Y4, Y13
+	VSUBPD       Y11, Y4, Y4
+	VADDPD       Y12, Y10, Y11
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPD      256(AX), Y12
+	VMOVUPD      288(AX), Y14
+	VADDPD       Y8, Y12, Y15
+	VSUBPD       Y8, Y12, Y8
+	VADDPD       Y9, Y14, Y12
+	VSUBPD       Y9, Y14, Y9
+	VADDPD       Y15, Y13, Y14
+	VSUBPD       Y15, Y13, Y13
+	VADDPD       Y12, Y11, Y15
+	VSUBPD       Y12, Y11, Y11
+	VADDPD       Y9, Y4, Y12
+	VSUBPD       Y9, Y4, Y4
+	VADDPD       Y8, Y10, Y9
+	VSUBPD       Y8, Y10, Y8
+	VMASKMOVPD   Y14, Y0, (R9)
+	VMASKMOVPD   Y15, Y0, (R9)(BX*1)
+	LEAQ         (R9)(R10*4), DI
+	VMASKMOVPD   Y12, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y13, Y0, (DI)
+	VMASKMOVPD   Y11, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y4, Y0, (DI)
+	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
+	VMOVUPD      64(AX), Y4
+	VMOVUPD      96(AX), Y8
+	VMOVUPD      576(AX), Y9
+	VMOVUPD      608(AX), Y10
+	VMULPD       constant7<>+0(SB), Y9, Y11
+	VFNMADD231PD constant8<>+0(SB), Y10, Y11
+	VMULPD       constant7<>+0(SB), Y10, Y10
+	VFMADD231PD  constant8<>+0(SB), Y9, Y10
+	VADDPD       Y11, Y4, Y9
+	VSUBPD       Y11, Y4, Y4
+	VADDPD       Y10, Y8, Y11
+	VSUBPD       Y10, Y8, Y8
+	VMOVUPD      320(AX), Y10
+	VMOVUPD      352(AX), Y12
+	VMULPD       constant9<>+0(SB), Y10, Y13
+	VFNMADD231PD constant10<>+0(SB), Y12, Y13
+	VMULPD       constant9<>+0(SB), Y12, Y12
+	VFMADD231PD  constant10<>+0(SB), Y10, Y12
+	VMULPD       constant11<>+0(SB), Y7, Y10
+	VFNMADD231PD constant12<>+0(SB), Y2, Y10
+	VMULPD       constant11<>+0(SB), Y2, Y2
+	VFMADD231PD  constant12<>+0(SB), Y7, Y2
+	VADDPD       Y10, Y13, Y7
+	VSUBPD       Y10, Y13, Y10
+	VADDPD       Y2, Y12, Y13
+	VSUBPD       Y2, Y12, Y2
+	VADDPD       Y7, Y9, Y12
+	VSUBPD       Y7, Y9, Y7
+	VADDPD       Y13, Y11, Y9
+	VSUBPD       Y13, Y11, Y11
+	VADDPD       Y2, Y4, Y13
+	VSUBPD       Y2, Y4, Y2
+	VADDPD       Y10, Y8, Y4
+	VSUBPD       Y10, Y8, Y8
+	LEAQ         (R9)(R10*1), DI
+	VMASKMOVPD   Y12, Y0, (DI)
+	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y13, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y7, Y0, (DI)
+	VMASKMOVPD   Y11, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y2, Y0, (DI)
+	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	VMOVUPD      128(AX), Y2
+	VMOVUPD      160(AX), Y4
+	VMOVUPD      640(AX), Y7
+	VMOVUPD      672(AX), Y8
+	VMULPD       constant13<>+0(SB), Y7, Y7
+	VADDPD       Y8, Y2, Y9
+	VSUBPD       Y8, Y2, Y2
+	VADDPD       Y7, Y4, Y8
+	VSUBPD       Y7, Y4, Y4
+	VMOVUPD      384(AX), Y7
+	VMOVUPD      416(AX), Y10
+	VMULPD       constant7<>+0(SB), Y7, Y11
+	VFNMADD231PD constant8<>+0(SB), Y10, Y11
+	VMULPD       constant7<>+0(SB), Y10, Y10
+	VFMADD231PD  constant8<>+0(SB), Y7, Y10
+	VMULPD       constant8<>+0(SB), Y5, Y7
+	VFNMADD231PD constant8<>+0(SB), Y3, Y7
+	VMULPD       constant8<>+0(SB), Y3, Y3
+	VFMADD231PD  constant8<>+0(SB), Y5, Y3
+	VADDPD       Y7, Y11, Y5
+	VSUBPD       Y7, Y11, Y7
+	VADDPD       Y3, Y10, Y11
+	VSUBPD       Y3, Y10, Y3
+	VADDPD       Y5, Y9, Y10
+	VSUBPD       Y5, Y9, Y5
+	VADDPD       Y11, Y8, Y9
+	VSUBPD       Y11, Y8, Y8
+	VADDPD       Y3, Y2, Y11
+	VSUBPD       Y3, Y2, Y2
+	VADDPD       Y7, Y4, Y3
+	VSUBPD       Y7, Y4, Y4
+	LEAQ         (R9)(R10*2), DI
+	VMASKMOVPD   Y10, Y0, (DI)
+	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y11, Y0, (DI)
+	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y5, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y2, Y0, (DI)
+	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
+	VMOVUPD      192(AX), Y2
+	VMOVUPD      224(AX), Y3
+	VMOVUPD      704(AX), Y4
+	VMOVUPD      736(AX), Y5
+	VMULPD       constant8<>+0(SB), Y4, Y7
+	VFNMADD231PD constant8<>+0(SB), Y5, Y7
+	VMULPD       constant8<>+0(SB), Y5, Y5
+	VFMADD231PD  constant8<>+0(SB), Y4, Y5
+	VADDPD       Y7, Y2, Y4
+	VSUBPD       Y7, Y2, Y2
+	VADDPD       Y5, Y3, Y7
+	VSUBPD       Y5, Y3, Y3
+	VMOVUPD      448(AX), Y5
+	VMOVUPD      480(AX), Y8
+	VMULPD       constant11<>+0(SB), Y5, Y9
+	VFNMADD231PD constant12<>+0(SB), Y8, Y9
+	VMULPD       constant11<>+0(SB), Y8, Y8
+	VFMADD231PD  constant12<>+0(SB), Y5, Y8
+	VMULPD       constant12<>+0(SB), Y1, Y5
+	VFNMADD231PD constant11<>+0(SB), Y6, Y5
+	VMULPD       constant12<>+0(SB), Y6, Y6
+	VFMADD231PD  constant11<>+0(SB), Y1, Y6
+	VADDPD       Y5, Y9, Y1
+	VSUBPD       Y5, Y9, Y5
+	VADDPD       Y6, Y8, Y9
+	VSUBPD       Y6, Y8, Y6
+	VADDPD       Y1, Y4, Y8
+	VSUBPD       Y1, Y4, Y1
+	VADDPD       Y9, Y7, Y4
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y6, Y2, Y9
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y3, Y6
+	VSUBPD       Y5, Y3, Y3
+	LEAQ         (R9)(R10*1), DI
+	LEAQ         (DI)(R10*2), DI
+	VMASKMOVPD   Y8, Y0, (DI)
+	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y9, Y0, (DI)
+	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y1, Y0, (DI)
+	VMASKMOVPD   Y7, Y0, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMASKMOVPD   Y2, Y0, (DI)
+	VMASKMOVPD   Y6, Y0, (DI)(BX*1)
+
+whole85:
+	ADDQ $0x20, CX
+	SUBQ $0x00000004, SI
+	CMPQ SI, $0x00000004
+	JGE  loop81
+
+rest82:
+	JMP done1
+
+next80:
 done1:
 	VZEROUPPER
 	RET
@@ -2167,211 +3331,74 @@ DATA constant7<>+48(SB)/8, $0x3fe6a09e667f3bcd
 DATA constant7<>+56(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
+DATA constant8<>+0(SB)/8, $0xbfe6a09e667f3bcd
+DATA constant8<>+8(SB)/8, $0xbfe6a09e667f3bcd
+DATA constant8<>+16(SB)/8, $0xbfe6a09e667f3bcd
+DATA constant8<>+24(SB)/8, $0xbfe6a09e667f3bcd
+DATA constant8<>+32(SB)/8, $0xbfe6a09e667f3bcd
+DATA constant8<>+40(SB)/8, $0xbfe6a09e667f3bcd
+DATA constant8<>+48(SB)/8, $0xbfe6a09e667f3bcd
+DATA constant8<>+56(SB)/8, $0xbfe6a09e667f3bcd
+GLOBL constant8<>(SB), RODATA|NOPTR, $64
+
+DATA constant9<>+0(SB)/8, $0x3fed906bcf328d46
+DATA constant9<>+8(SB)/8, $0x3fed906bcf328d46
+DATA constant9<>+16(SB)/8, $0x3fed906bcf328d46
+DATA constant9<>+24(SB)/8, $0x3fed906bcf328d46
+DATA constant9<>+32(SB)/8, $0x3fed906bcf328d46
+DATA constant9<>+40(SB)/8, $0x3fed906bcf328d46
+DATA constant9<>+48(SB)/8, $0x3fed906bcf328d46
+DATA constant9<>+56(SB)/8, $0x3fed906bcf328d46
+GLOBL constant9<>(SB), RODATA|NOPTR, $64
+
+DATA constant10<>+0(SB)/8, $0xbfd87de2a6aea963
+DATA constant10<>+8(SB)/8, $0xbfd87de2a6aea963
+DATA constant10<>+16(SB)/8, $0xbfd87de2a6aea963
+DATA constant10<>+24(SB)/8, $0xbfd87de2a6aea963
+DATA constant10<>+32(SB)/8, $0xbfd87de2a6aea963
+DATA constant10<>+40(SB)/8, $0xbfd87de2a6aea963
+DATA constant10<>+48(SB)/8, $0xbfd87de2a6aea963
+DATA constant10<>+56(SB)/8, $0xbfd87de2a6aea963
+GLOBL constant10<>(SB), RODATA|NOPTR, $64
+
+DATA constant11<>+0(SB)/8, $0x3fd87de2a6aea963
+DATA constant11<>+8(SB)/8, $0x3fd87de2a6aea963
+DATA constant11<>+16(SB)/8, $0x3fd87de2a6aea963
+DATA constant11<>+24(SB)/8, $0x3fd87de2a6aea963
+DATA constant11<>+32(SB)/8, $0x3fd87de2a6aea963
+DATA constant11<>+40(SB)/8, $0x3fd87de2a6aea963
+DATA constant11<>+48(SB)/8, $0x3fd87de2a6aea963
+DATA constant11<>+56(SB)/8, $0x3fd87de2a6aea963
+GLOBL constant11<>(SB), RODATA|NOPTR, $64
+
+DATA constant12<>+0(SB)/8, $0xbfed906bcf328d46
+DATA constant12<>+8(SB)/8, $0xbfed906bcf328d46
+DATA constant12<>+16(SB)/8, $0xbfed906bcf328d46
+DATA constant12<>+24(SB)/8, $0xbfed906bcf328d46
+DATA constant12<>+32(SB)/8, $0xbfed906bcf328d46
+DATA constant12<>+40(SB)/8, $0xbfed906bcf328d46
+DATA constant12<>+48(SB)/8, $0xbfed906bcf328d46
+DATA constant12<>+56(SB)/8, $0xbfed906bcf328d46
+GLOBL constant12<>(SB), RODATA|NOPTR, $64
+
+DATA constant13<>+0(SB)/8, $0xbff0000000000000
+DATA constant13<>+8(SB)/8, $0xbff0000000000000
+DATA constant13<>+16(SB)/8, $0xbff0000000000000
+DATA constant13<>+24(SB)/8, $0xbff0000000000000
+DATA constant13<>+32(SB)/8, $0xbff0000000000000
+DATA constant13<>+40(SB)/8, $0xbff0000000000000
+DATA constant13<>+48(SB)/8, $0xbff0000000000000
+DATA constant13<>+56(SB)/8, $0xbff0000000000000
+GLOBL constant13<>(SB), RODATA|NOPTR, $64
+
 // func butterfliesAVX512(kind int, steps []int, factors []float64, dstRe []float64, dstIm []float64, srcRe []float64, srcIm []float64, dstStride int, srcStride int, width int)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·butterfliesAVX512(SB), NOSPLIT, $192-176
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x00
-	JNE  next75
-	MOVQ steps_base+8(FP), AX
-	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest77
-
-loop76:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000008
-	JL    rest79
-
-loop78:
-	VMOVUPD      (DI), Z0
-	VMOVUPD      (DI)(DX*1), Z1
-	VBROADCASTSD (CX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z2
-	VMOVUPD      (R12)(DX*1), Z3
-	VBROADCASTSD (CX), Z4
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-	VADDPD       Z3, Z0, Z4
-	VSUBPD       Z3, Z0, Z0
-	VADDPD       Z2, Z1, Z3
-	VSUBPD       Z2, Z1, Z1
-	VMOVUPD      Z4, (R9)
-	VMOVUPD      Z1, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z0, (R12)
-	VMOVUPD      Z3, (R12)(BX*1)
-	ADDQ         $0x40, DI
-	ADDQ         $0x40, R9
-	SUBQ         $0x00000008, R11
-	CMPQ         R11, $0x00000008
-	JGE          loop78
-
-rest79:
-	TESTQ        R11, R11
-	JZ           whole80
-	MOVQ         $-1, R12
-	BZHIQ        R11, R12, R12
-	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
-	VBROADCASTSD (CX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z2
-	VMOVUPD.Z    (DI)(DX*1), K1, Z3
-	VBROADCASTSD (CX), Z4
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-	VADDPD       Z3, Z0, Z4
-	VSUBPD       Z3, Z0, Z0
-	VADDPD       Z2, Z1, Z3
-	VSUBPD       Z2, Z1, Z1
-	VMOVUPD      Z4, K1, (R9)
-	VMOVUPD      Z1, K1, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z3, K1, (DI)(BX*1)
-
-whole80:
-	ADDQ $0x20, AX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop76
-
-rest77:
-	JMP done74
-
-next75:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x01
-	JNE  next81
-	MOVQ steps_base+8(FP), AX
-	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest83
-
-loop82:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000008
-	JL    rest85
-
-loop84:
-	VMOVUPD      (DI), Z0
-	VMOVUPD      (DI)(DX*1), Z1
-	VBROADCASTSD (CX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z2
-	VMOVUPD      (R12)(DX*1), Z3
-	VBROADCASTSD (CX), Z4
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-	VADDPD       Z2, Z0, Z4
-	VADDPD       Z3, Z1, Z5
-	VMOVUPD      Z4, (R9)
-	VMOVUPD      Z5, (R9)(BX*1)
-	VSUBPD       Z1, Z3, Z1
-	VSUBPD       Z2, Z0, Z0
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z1, (R12)
-	VMOVUPD      Z0, (R12)(BX*1)
-	ADDQ         $0x40, DI
-	ADDQ         $0x40, R9
-	SUBQ         $0x00000008, R11
-	CMPQ         R11, $0x00000008
-	JGE          loop84
-
-rest85:
-	TESTQ        R11, R11
-	JZ           whole86
-	MOVQ         $-1, R12
-	BZHIQ        R11, R12, R12
-	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
-	VBROADCASTSD (CX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z2
-	VMOVUPD.Z    (DI)(DX*1), K1, Z3
-	VBROADCASTSD (CX), Z4
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-	VADDPD       Z2, Z0, Z4
-	VADDPD       Z3, Z1, Z5
-	VMOVUPD      Z4, K1, (R9)
-	VMOVUPD      Z5, K1, (R9)(BX*1)
-	VSUBPD       Z1, Z3, Z1
-	VSUBPD       Z2, Z0, Z0
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z1, K1, (DI)
-	VMOVUPD      Z0, K1, (DI)(BX*1)
-
-whole86:
-	ADDQ $0x20, AX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop82
-
-rest83:
-	JMP done74
-
-next81:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x02
+TEXT ·butterfliesAVX512(SB), $832-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x00
 	JNE  next87
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
-	JE   next87
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
 	MOVQ srcIm_base+128(FP), DX
@@ -2406,24 +3433,24 @@ loop88:
 loop90:
 	VMOVUPD      (DI), Z0
 	VMOVUPD      (DI)(DX*1), Z1
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
 	LEAQ         (DI)(R8*1), R12
 	VMOVUPD      (R12), Z2
 	VMOVUPD      (R12)(DX*1), Z3
 	VBROADCASTSD (CX), Z4
-	VBROADCASTSD 8(CX), Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z4
-	VFNMADD231PD Z5, Z3, Z6
-	VFMADD231PD  Z5, Z2, Z4
-	VADDPD       Z6, Z0, Z2
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z4, Z1, Z3
-	VSUBPD       Z4, Z1, Z1
-	VMOVUPD      Z2, (R9)
-	VMOVUPD      Z3, (R9)(BX*1)
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VADDPD       Z3, Z0, Z4
+	VSUBPD       Z3, Z0, Z0
+	VADDPD       Z2, Z1, Z3
+	VSUBPD       Z2, Z1, Z1
+	VMOVUPD      Z4, (R9)
+	VMOVUPD      Z1, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Z0, (R12)
-	VMOVUPD      Z1, (R12)(BX*1)
+	VMOVUPD      Z3, (R12)(BX*1)
 	ADDQ         $0x40, DI
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000008, R11
@@ -2438,128 +3465,38 @@ rest91:
 	KMOVW        R12, K1
 	VMOVUPD.Z    (DI), K1, Z0
 	VMOVUPD.Z    (DI)(DX*1), K1, Z1
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
 	LEAQ         (DI)(R8*1), DI
 	VMOVUPD.Z    (DI), K1, Z2
 	VMOVUPD.Z    (DI)(DX*1), K1, Z3
 	VBROADCASTSD (CX), Z4
-	VBROADCASTSD 8(CX), Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z4
-	VFNMADD231PD Z5, Z3, Z6
-	VFMADD231PD  Z5, Z2, Z4
-	VADDPD       Z6, Z0, Z2
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z4, Z1, Z3
-	VSUBPD       Z4, Z1, Z1
-	VMOVUPD      Z2, K1, (R9)
-	VMOVUPD      Z3, K1, (R9)(BX*1)
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VADDPD       Z3, Z0, Z4
+	VSUBPD       Z3, Z0, Z0
+	VADDPD       Z2, Z1, Z3
+	VSUBPD       Z2, Z1, Z1
+	VMOVUPD      Z4, K1, (R9)
+	VMOVUPD      Z1, K1, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), DI
 	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
+	VMOVUPD      Z3, K1, (DI)(BX*1)
 
 whole92:
 	ADDQ $0x20, AX
-	ADDQ $0x10, CX
 	SUBQ $0x00000004, SI
 	CMPQ SI, $0x00000004
 	JGE  loop88
 
 rest89:
-	JMP done74
+	JMP done86
 
 next87:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x02
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x01
 	JNE  next93
-	MOVQ steps_base+8(FP), AX
-	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
-	JL   rest95
-
-loop94:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
-	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
-	MOVQ  dstStride+152(FP), R8
-	SHLQ  $0x03, R8
-	MOVQ  R8, R9
-	IMULQ 16(AX), R8
-	IMULQ 24(AX), R9
-	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
-	MOVQ  width+168(FP), R10
-	CMPQ  R10, $0x00000008
-	JL    rest97
-
-loop96:
-	VMOVUPD (SI), Z0
-	VMOVUPD (SI)(CX*1), Z1
-	LEAQ    (SI)(DI*1), R11
-	VMOVUPD (R11), Z2
-	VMOVUPD (R11)(CX*1), Z3
-	VADDPD  Z2, Z0, Z4
-	VSUBPD  Z2, Z0, Z0
-	VADDPD  Z3, Z1, Z2
-	VSUBPD  Z3, Z1, Z1
-	VMOVUPD Z4, (R8)
-	VMOVUPD Z2, (R8)(DX*1)
-	LEAQ    (R8)(R9*1), R11
-	VMOVUPD Z0, (R11)
-	VMOVUPD Z1, (R11)(DX*1)
-	ADDQ    $0x40, SI
-	ADDQ    $0x40, R8
-	SUBQ    $0x00000008, R10
-	CMPQ    R10, $0x00000008
-	JGE     loop96
-
-rest97:
-	TESTQ     R10, R10
-	JZ        whole98
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R11
-	KMOVW     R11, K1
-	VMOVUPD.Z (SI), K1, Z0
-	VMOVUPD.Z (SI)(CX*1), K1, Z1
-	LEAQ      (SI)(DI*1), SI
-	VMOVUPD.Z (SI), K1, Z2
-	VMOVUPD.Z (SI)(CX*1), K1, Z3
-	VADDPD    Z2, Z0, Z4
-	VSUBPD    Z2, Z0, Z0
-	VADDPD    Z3, Z1, Z2
-	VSUBPD    Z3, Z1, Z1
-	VMOVUPD   Z4, K1, (R8)
-	VMOVUPD   Z2, K1, (R8)(DX*1)
-	LEAQ      (R8)(R9*1), SI
-	VMOVUPD   Z0, K1, (SI)
-	VMOVUPD   Z1, K1, (SI)(DX*1)
-
-whole98:
-	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
-	JGE  loop94
-
-rest95:
-	JMP done74
-
-next93:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x03
-	JNE  next99
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
-	JE   next99
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
 	MOVQ srcIm_base+128(FP), DX
@@ -2570,9 +3507,9 @@ next93:
 	SUBQ SI, BX
 	MOVQ steps_len+16(FP), SI
 	CMPQ SI, $0x00000004
-	JL   rest101
+	JL   rest95
 
-loop100:
+loop94:
 	MOVQ  srcStride+160(FP), DI
 	SHLQ  $0x03, DI
 	MOVQ  DI, R8
@@ -2589,51 +3526,130 @@ loop100:
 	ADDQ  R11, R9
 	MOVQ  width+168(FP), R11
 	CMPQ  R11, $0x00000008
-	JL    rest103
+	JL    rest97
 
-loop102:
+loop96:
 	VMOVUPD      (DI), Z0
 	VMOVUPD      (DI)(DX*1), Z1
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
 	LEAQ         (DI)(R8*1), R12
 	VMOVUPD      (R12), Z2
 	VMOVUPD      (R12)(DX*1), Z3
 	VBROADCASTSD (CX), Z4
-	VBROADCASTSD 8(CX), Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z4
-	VFNMADD231PD Z5, Z3, Z6
-	VFMADD231PD  Z5, Z2, Z4
-	LEAQ         (R12)(R8*1), R12
-	VMOVUPD      (R12), Z2
-	VMOVUPD      (R12)(DX*1), Z3
-	VBROADCASTSD 16(CX), Z5
-	VBROADCASTSD 24(CX), Z7
-	VMULPD       Z5, Z2, Z8
-	VMULPD       Z5, Z3, Z5
-	VFNMADD231PD Z7, Z3, Z8
-	VFMADD231PD  Z7, Z2, Z5
-	VADDPD       Z8, Z6, Z2
-	VSUBPD       Z8, Z6, Z3
-	VADDPD       Z5, Z4, Z6
-	VSUBPD       Z5, Z4, Z4
-	VADDPD       Z2, Z0, Z5
-	VADDPD       Z6, Z1, Z7
-	VMOVUPD      Z5, (R9)
-	VMOVUPD      Z7, (R9)(BX*1)
-	VFMADD231PD  constant0<>+0(SB), Z2, Z0
-	VFMADD231PD  constant0<>+0(SB), Z6, Z1
-	VMOVAPD      Z0, Z2
-	VFMADD231PD  constant1<>+0(SB), Z4, Z2
-	VFNMADD231PD constant1<>+0(SB), Z4, Z0
-	VMOVAPD      Z1, Z4
-	VFMADD231PD  constant1<>+0(SB), Z3, Z4
-	VFNMADD231PD constant1<>+0(SB), Z3, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VADDPD       Z2, Z0, Z4
+	VADDPD       Z3, Z1, Z5
+	VMOVUPD      Z4, (R9)
+	VMOVUPD      Z5, (R9)(BX*1)
+	VSUBPD       Z1, Z3, Z1
+	VSUBPD       Z2, Z0, Z0
+	LEAQ         (R9)(R10*1), R12
+	VMOVUPD      Z1, (R12)
+	VMOVUPD      Z0, (R12)(BX*1)
+	ADDQ         $0x40, DI
+	ADDQ         $0x40, R9
+	SUBQ         $0x00000008, R11
+	CMPQ         R11, $0x00000008
+	JGE          loop96
+
+rest97:
+	TESTQ        R11, R11
+	JZ           whole98
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (DI), K1, Z0
+	VMOVUPD.Z    (DI)(DX*1), K1, Z1
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+	LEAQ         (DI)(R8*1), DI
+	VMOVUPD.Z    (DI), K1, Z2
+	VMOVUPD.Z    (DI)(DX*1), K1, Z3
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VADDPD       Z2, Z0, Z4
+	VADDPD       Z3, Z1, Z5
+	VMOVUPD      Z4, K1, (R9)
+	VMOVUPD      Z5, K1, (R9)(BX*1)
+	VSUBPD       Z1, Z3, Z1
+	VSUBPD       Z2, Z0, Z0
+	LEAQ         (R9)(R10*1), DI
+	VMOVUPD      Z1, K1, (DI)
+	VMOVUPD      Z0, K1, (DI)(BX*1)
+
+whole98:
+	ADDQ $0x20, AX
+	SUBQ $0x00000004, SI
+	CMPQ SI, $0x00000004
+	JGE  loop94
+
+rest95:
+	JMP done86
+
+next93:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x02
+	JNE  next99
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
+	JE   next99
+	MOVQ steps_base+8(FP), AX
+	MOVQ factors_base+32(FP), CX
+	MOVQ srcIm_base+128(FP), DX
+	MOVQ srcRe_base+104(FP), BX
+	SUBQ BX, DX
+	MOVQ dstIm_base+80(FP), BX
+	MOVQ dstRe_base+56(FP), SI
+	SUBQ SI, BX
+	MOVQ steps_len+16(FP), SI
+	CMPQ SI, $0x00000004
+	JL   rest101
+
+loop100:
+	MOVQ         srcStride+160(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        (AX), DI
+	IMULQ        8(AX), R8
+	MOVQ         srcRe_base+104(FP), R9
+	ADDQ         R9, DI
+	MOVQ         dstStride+152(FP), R9
+	SHLQ         $0x03, R9
+	MOVQ         R9, R10
+	IMULQ        16(AX), R9
+	IMULQ        24(AX), R10
+	MOVQ         dstRe_base+56(FP), R11
+	ADDQ         R11, R9
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	MOVQ         width+168(FP), R11
+	CMPQ         R11, $0x00000008
+	JL           rest103
+
+loop102:
+	VMOVUPD      (DI), Z2
+	VMOVUPD      (DI)(DX*1), Z3
+	LEAQ         (DI)(R8*1), R12
+	VMOVUPD      (R12), Z4
+	VMOVUPD      (R12)(DX*1), Z5
+	VMULPD       Z0, Z4, Z6
+	VFNMADD231PD Z1, Z5, Z6
+	VMULPD       Z0, Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VADDPD       Z6, Z2, Z4
+	VSUBPD       Z6, Z2, Z2
+	VADDPD       Z5, Z3, Z6
+	VSUBPD       Z5, Z3, Z3
+	VMOVUPD      Z4, (R9)
+	VMOVUPD      Z6, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), R12
 	VMOVUPD      Z2, (R12)
-	VMOVUPD      Z1, (R12)(BX*1)
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Z0, (R12)
-	VMOVUPD      Z4, (R12)(BX*1)
+	VMOVUPD      Z3, (R12)(BX*1)
 	ADDQ         $0x40, DI
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000008, R11
@@ -2646,62 +3662,38 @@ rest103:
 	MOVQ         $-1, R12
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
-	LEAQ         (DI)(R8*1), DI
 	VMOVUPD.Z    (DI), K1, Z2
 	VMOVUPD.Z    (DI)(DX*1), K1, Z3
-	VBROADCASTSD (CX), Z4
-	VBROADCASTSD 8(CX), Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z4
-	VFNMADD231PD Z5, Z3, Z6
-	VFMADD231PD  Z5, Z2, Z4
 	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z2
-	VMOVUPD.Z    (DI)(DX*1), K1, Z3
-	VBROADCASTSD 16(CX), Z5
-	VBROADCASTSD 24(CX), Z7
-	VMULPD       Z5, Z2, Z8
-	VMULPD       Z5, Z3, Z5
-	VFNMADD231PD Z7, Z3, Z8
-	VFMADD231PD  Z7, Z2, Z5
-	VADDPD       Z8, Z6, Z2
-	VSUBPD       Z8, Z6, Z3
-	VADDPD       Z5, Z4, Z6
-	VSUBPD       Z5, Z4, Z4
-	VADDPD       Z2, Z0, Z5
-	VADDPD       Z6, Z1, Z7
-	VMOVUPD      Z5, K1, (R9)
-	VMOVUPD      Z7, K1, (R9)(BX*1)
-	VFMADD231PD  constant0<>+0(SB), Z2, Z0
-	VFMADD231PD  constant0<>+0(SB), Z6, Z1
-	VMOVAPD      Z0, Z2
-	VFMADD231PD  constant1<>+0(SB), Z4, Z2
-	VFNMADD231PD constant1<>+0(SB), Z4, Z0
-	VMOVAPD      Z1, Z4
-	VFMADD231PD  constant1<>+0(SB), Z3, Z4
-	VFNMADD231PD constant1<>+0(SB), Z3, Z1
+	VMOVUPD.Z    (DI), K1, Z4
+	VMOVUPD.Z    (DI)(DX*1), K1, Z5
+	VMULPD       Z0, Z4, Z6
+	VFNMADD231PD Z1, Z5, Z6
+	VMULPD       Z0, Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VADDPD       Z6, Z2, Z0
+	VSUBPD       Z6, Z2, Z1
+	VADDPD       Z5, Z3, Z2
+	VSUBPD       Z5, Z3, Z3
+	VMOVUPD      Z0, K1, (R9)
+	VMOVUPD      Z2, K1, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z2, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*1), DI
-	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z4, K1, (DI)(BX*1)
+	VMOVUPD      Z1, K1, (DI)
+	VMOVUPD      Z3, K1, (DI)(BX*1)
 
 whole104:
 	ADDQ $0x20, AX
-	ADDQ $0x20, CX
+	ADDQ $0x10, CX
 	SUBQ $0x00000004, SI
 	CMPQ SI, $0x00000004
 	JGE  loop100
 
 rest101:
-	JMP done74
+	JMP done86
 
 next99:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x03
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x02
 	JNE  next105
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
@@ -2735,6 +3727,234 @@ loop106:
 	JL    rest109
 
 loop108:
+	VMOVUPD (SI), Z0
+	VMOVUPD (SI)(CX*1), Z1
+	LEAQ    (SI)(DI*1), R11
+	VMOVUPD (R11), Z2
+	VMOVUPD (R11)(CX*1), Z3
+	VADDPD  Z2, Z0, Z4
+	VSUBPD  Z2, Z0, Z0
+	VADDPD  Z3, Z1, Z2
+	VSUBPD  Z3, Z1, Z1
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z2, (R8)(DX*1)
+	LEAQ    (R8)(R9*1), R11
+	VMOVUPD Z0, (R11)
+	VMOVUPD Z1, (R11)(DX*1)
+	ADDQ    $0x40, SI
+	ADDQ    $0x40, R8
+	SUBQ    $0x00000008, R10
+	CMPQ    R10, $0x00000008
+	JGE     loop108
+
+rest109:
+	TESTQ     R10, R10
+	JZ        whole110
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVUPD.Z (SI), K1, Z0
+	VMOVUPD.Z (SI)(CX*1), K1, Z1
+	LEAQ      (SI)(DI*1), SI
+	VMOVUPD.Z (SI), K1, Z2
+	VMOVUPD.Z (SI)(CX*1), K1, Z3
+	VADDPD    Z2, Z0, Z4
+	VSUBPD    Z2, Z0, Z0
+	VADDPD    Z3, Z1, Z2
+	VSUBPD    Z3, Z1, Z1
+	VMOVUPD   Z4, K1, (R8)
+	VMOVUPD   Z2, K1, (R8)(DX*1)
+	LEAQ      (R8)(R9*1), SI
+	VMOVUPD   Z0, K1, (SI)
+	VMOVUPD   Z1, K1, (SI)(DX*1)
+
+whole110:
+	ADDQ $0x20, AX
+	SUBQ $0x00000004, BX
+	CMPQ BX, $0x00000004
+	JGE  loop106
+
+rest107:
+	JMP done86
+
+next105:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x03
+	JNE  next111
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
+	JE   next111
+	MOVQ steps_base+8(FP), AX
+	MOVQ factors_base+32(FP), CX
+	MOVQ srcIm_base+128(FP), DX
+	MOVQ srcRe_base+104(FP), BX
+	SUBQ BX, DX
+	MOVQ dstIm_base+80(FP), BX
+	MOVQ dstRe_base+56(FP), SI
+	SUBQ SI, BX
+	MOVQ steps_len+16(FP), SI
+	CMPQ SI, $0x00000004
+	JL   rest113
+
+loop112:
+	MOVQ         srcStride+160(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        (AX), DI
+	IMULQ        8(AX), R8
+	MOVQ         srcRe_base+104(FP), R9
+	ADDQ         R9, DI
+	MOVQ         dstStride+152(FP), R9
+	SHLQ         $0x03, R9
+	MOVQ         R9, R10
+	IMULQ        16(AX), R9
+	IMULQ        24(AX), R10
+	MOVQ         dstRe_base+56(FP), R11
+	ADDQ         R11, R9
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	VBROADCASTSD 16(CX), Z2
+	VBROADCASTSD 24(CX), Z3
+	MOVQ         width+168(FP), R11
+	CMPQ         R11, $0x00000008
+	JL           rest115
+
+loop114:
+	VMOVUPD      (DI), Z4
+	VMOVUPD      (DI)(DX*1), Z5
+	LEAQ         (DI)(R8*1), R12
+	VMOVUPD      (R12), Z6
+	VMOVUPD      (R12)(DX*1), Z7
+	VMULPD       Z0, Z6, Z8
+	VFNMADD231PD Z1, Z7, Z8
+	VMULPD       Z0, Z7, Z7
+	VFMADD231PD  Z1, Z6, Z7
+	LEAQ         (R12)(R8*1), R12
+	VMOVUPD      (R12), Z6
+	VMOVUPD      (R12)(DX*1), Z9
+	VMULPD       Z2, Z6, Z10
+	VFNMADD231PD Z3, Z9, Z10
+	VMULPD       Z2, Z9, Z9
+	VFMADD231PD  Z3, Z6, Z9
+	VADDPD       Z10, Z8, Z6
+	VSUBPD       Z10, Z8, Z8
+	VADDPD       Z9, Z7, Z10
+	VSUBPD       Z9, Z7, Z7
+	VADDPD       Z6, Z4, Z9
+	VADDPD       Z10, Z5, Z11
+	VMOVUPD      Z9, (R9)
+	VMOVUPD      Z11, (R9)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Z6, Z4
+	VFMADD231PD  constant0<>+0(SB), Z10, Z5
+	VMOVAPD      Z4, Z6
+	VFMADD231PD  constant1<>+0(SB), Z7, Z6
+	VFNMADD231PD constant1<>+0(SB), Z7, Z4
+	VMOVAPD      Z5, Z7
+	VFMADD231PD  constant1<>+0(SB), Z8, Z7
+	VFNMADD231PD constant1<>+0(SB), Z8, Z5
+	LEAQ         (R9)(R10*1), R12
+	VMOVUPD      Z6, (R12)
+	VMOVUPD      Z5, (R12)(BX*1)
+	LEAQ         (R12)(R10*1), R12
+	VMOVUPD      Z4, (R12)
+	VMOVUPD      Z7, (R12)(BX*1)
+	ADDQ         $0x40, DI
+	ADDQ         $0x40, R9
+	SUBQ         $0x00000008, R11
+	CMPQ         R11, $0x00000008
+	JGE          loop114
+
+rest115:
+	TESTQ        R11, R11
+	JZ           whole116
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (DI), K1, Z4
+	VMOVUPD.Z    (DI)(DX*1), K1, Z5
+	LEAQ         (DI)(R8*1), DI
+	VMOVUPD.Z    (DI), K1, Z6
+	VMOVUPD.Z    (DI)(DX*1), K1, Z7
+	VMULPD       Z0, Z6, Z8
+	VFNMADD231PD Z1, Z7, Z8
+	VMULPD       Z0, Z7, Z7
+	VFMADD231PD  Z1, Z6, Z7
+	LEAQ         (DI)(R8*1), DI
+	VMOVUPD.Z    (DI), K1, Z0
+	VMOVUPD.Z    (DI)(DX*1), K1, Z1
+	VMULPD       Z2, Z0, Z6
+	VFNMADD231PD Z3, Z1, Z6
+	VMULPD       Z2, Z1, Z1
+	VFMADD231PD  Z3, Z0, Z1
+	VADDPD       Z6, Z8, Z0
+	VSUBPD       Z6, Z8, Z2
+	VADDPD       Z1, Z7, Z3
+	VSUBPD       Z1, Z7, Z1
+	VADDPD       Z0, Z4, Z6
+	VADDPD       Z3, Z5, Z7
+	VMOVUPD      Z6, K1, (R9)
+	VMOVUPD      Z7, K1, (R9)(BX*1)
+	VFMADD231PD  constant0<>+0(SB), Z0, Z4
+	VFMADD231PD  constant0<>+0(SB), Z3, Z5
+	VMOVAPD      Z4, Z0
+	VFMADD231PD  constant1<>+0(SB), Z1, Z0
+	VFNMADD231PD constant1<>+0(SB), Z1, Z4
+	VMOVAPD      Z5, Z1
+	VFMADD231PD  constant1<>+0(SB), Z2, Z1
+	VFNMADD231PD constant1<>+0(SB), Z2, Z5
+	LEAQ         (R9)(R10*1), DI
+	VMOVUPD      Z0, K1, (DI)
+	VMOVUPD      Z5, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*1), DI
+	VMOVUPD      Z4, K1, (DI)
+	VMOVUPD      Z1, K1, (DI)(BX*1)
+
+whole116:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SUBQ $0x00000004, SI
+	CMPQ SI, $0x00000004
+	JGE  loop112
+
+rest113:
+	JMP done86
+
+next111:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x03
+	JNE  next117
+	MOVQ steps_base+8(FP), AX
+	MOVQ factors_base+32(FP), CX
+	MOVQ srcIm_base+128(FP), CX
+	MOVQ srcRe_base+104(FP), DX
+	SUBQ DX, CX
+	MOVQ dstIm_base+80(FP), DX
+	MOVQ dstRe_base+56(FP), BX
+	SUBQ BX, DX
+	MOVQ steps_len+16(FP), BX
+	CMPQ BX, $0x00000004
+	JL   rest119
+
+loop118:
+	MOVQ  srcStride+160(FP), SI
+	SHLQ  $0x03, SI
+	MOVQ  SI, DI
+	IMULQ (AX), SI
+	IMULQ 8(AX), DI
+	MOVQ  srcRe_base+104(FP), R8
+	ADDQ  R8, SI
+	MOVQ  dstStride+152(FP), R8
+	SHLQ  $0x03, R8
+	MOVQ  R8, R9
+	IMULQ 16(AX), R8
+	IMULQ 24(AX), R9
+	MOVQ  dstRe_base+56(FP), R10
+	ADDQ  R10, R8
+	MOVQ  width+168(FP), R10
+	CMPQ  R10, $0x00000008
+	JL    rest121
+
+loop120:
 	VMOVUPD      (SI), Z0
 	VMOVUPD      (SI)(CX*1), Z1
 	LEAQ         (SI)(DI*1), R11
@@ -2769,11 +3989,11 @@ loop108:
 	ADDQ         $0x40, R8
 	SUBQ         $0x00000008, R10
 	CMPQ         R10, $0x00000008
-	JGE          loop108
+	JGE          loop120
 
-rest109:
+rest121:
 	TESTQ        R10, R10
-	JZ           whole110
+	JZ           whole122
 	MOVQ         $-1, R11
 	BZHIQ        R10, R11, R11
 	KMOVW        R11, K1
@@ -2808,22 +4028,22 @@ rest109:
 	VMOVUPD      Z0, K1, (SI)
 	VMOVUPD      Z3, K1, (SI)(DX*1)
 
-whole110:
+whole122:
 	ADDQ $0x20, AX
 	SUBQ $0x00000004, BX
 	CMPQ BX, $0x00000004
-	JGE  loop106
+	JGE  loop118
 
-rest107:
-	JMP done74
+rest119:
+	JMP done86
 
-next105:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x04
-	JNE  next111
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
-	JE   next111
+next117:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x04
+	JNE  next123
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
+	JE   next123
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
 	MOVQ srcIm_base+128(FP), DX
@@ -2834,167 +4054,161 @@ next105:
 	SUBQ SI, BX
 	MOVQ steps_len+16(FP), SI
 	CMPQ SI, $0x00000004
-	JL   rest113
+	JL   rest125
 
-loop112:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000008
-	JL    rest115
+loop124:
+	MOVQ         srcStride+160(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        (AX), DI
+	IMULQ        8(AX), R8
+	MOVQ         srcRe_base+104(FP), R9
+	ADDQ         R9, DI
+	MOVQ         dstStride+152(FP), R9
+	SHLQ         $0x03, R9
+	MOVQ         R9, R10
+	IMULQ        16(AX), R9
+	IMULQ        24(AX), R10
+	MOVQ         dstRe_base+56(FP), R11
+	ADDQ         R11, R9
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	VBROADCASTSD 16(CX), Z2
+	VBROADCASTSD 24(CX), Z3
+	VBROADCASTSD 32(CX), Z4
+	VBROADCASTSD 40(CX), Z5
+	MOVQ         width+168(FP), R11
+	CMPQ         R11, $0x00000008
+	JL           rest127
 
-loop114:
-	VMOVUPD      (DI), Z0
-	VMOVUPD      (DI)(DX*1), Z1
+loop126:
+	VMOVUPD      (DI), Z6
+	VMOVUPD      (DI)(DX*1), Z7
 	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Z2
-	VMOVUPD      (R12)(DX*1), Z3
-	VBROADCASTSD 16(CX), Z4
-	VBROADCASTSD 24(CX), Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z4
-	VFNMADD231PD Z5, Z3, Z6
-	VFMADD231PD  Z5, Z2, Z4
-	VADDPD       Z6, Z0, Z2
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z4, Z1, Z3
-	VSUBPD       Z4, Z1, Z1
+	VMOVUPD      (R12), Z8
+	VMOVUPD      (R12)(DX*1), Z9
+	VMULPD       Z2, Z8, Z10
+	VFNMADD231PD Z3, Z9, Z10
+	VMULPD       Z2, Z9, Z9
+	VFMADD231PD  Z3, Z8, Z9
+	VADDPD       Z10, Z6, Z8
+	VSUBPD       Z10, Z6, Z6
+	VADDPD       Z9, Z7, Z10
+	VSUBPD       Z9, Z7, Z7
 	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z4
-	VMOVUPD      (R12)(DX*1), Z5
-	VBROADCASTSD (CX), Z6
-	VBROADCASTSD 8(CX), Z7
-	VMULPD       Z6, Z4, Z8
-	VMULPD       Z6, Z5, Z6
-	VFNMADD231PD Z7, Z5, Z8
-	VFMADD231PD  Z7, Z4, Z6
+	VMOVUPD      (R12), Z9
+	VMOVUPD      (R12)(DX*1), Z11
+	VMULPD       Z0, Z9, Z12
+	VFNMADD231PD Z1, Z11, Z12
+	VMULPD       Z0, Z11, Z11
+	VFMADD231PD  Z1, Z9, Z11
 	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Z4
-	VMOVUPD      (R12)(DX*1), Z5
-	VBROADCASTSD 32(CX), Z7
-	VBROADCASTSD 40(CX), Z9
-	VMULPD       Z7, Z4, Z10
-	VMULPD       Z7, Z5, Z7
-	VFNMADD231PD Z9, Z5, Z10
-	VFMADD231PD  Z9, Z4, Z7
-	VADDPD       Z10, Z8, Z4
-	VSUBPD       Z10, Z8, Z5
-	VADDPD       Z7, Z6, Z8
-	VSUBPD       Z7, Z6, Z6
-	VADDPD       Z4, Z2, Z7
-	VSUBPD       Z4, Z2, Z2
-	VADDPD       Z8, Z3, Z4
-	VSUBPD       Z8, Z3, Z3
-	VADDPD       Z6, Z0, Z8
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z5, Z1, Z6
-	VSUBPD       Z5, Z1, Z1
-	VMOVUPD      Z7, (R9)
-	VMOVUPD      Z4, (R9)(BX*1)
+	VMOVUPD      (R12), Z9
+	VMOVUPD      (R12)(DX*1), Z13
+	VMULPD       Z4, Z9, Z14
+	VFNMADD231PD Z5, Z13, Z14
+	VMULPD       Z4, Z13, Z13
+	VFMADD231PD  Z5, Z9, Z13
+	VADDPD       Z14, Z12, Z9
+	VSUBPD       Z14, Z12, Z12
+	VADDPD       Z13, Z11, Z14
+	VSUBPD       Z13, Z11, Z11
+	VADDPD       Z9, Z8, Z13
+	VSUBPD       Z9, Z8, Z8
+	VADDPD       Z14, Z10, Z9
+	VSUBPD       Z14, Z10, Z10
+	VADDPD       Z11, Z6, Z14
+	VSUBPD       Z11, Z6, Z6
+	VADDPD       Z12, Z7, Z11
+	VSUBPD       Z12, Z7, Z7
+	VMOVUPD      Z13, (R9)
+	VMOVUPD      Z9, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), R12
+	VMOVUPD      Z14, (R12)
+	VMOVUPD      Z7, (R12)(BX*1)
+	LEAQ         (R12)(R10*1), R12
 	VMOVUPD      Z8, (R12)
-	VMOVUPD      Z1, (R12)(BX*1)
+	VMOVUPD      Z10, (R12)(BX*1)
 	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Z2, (R12)
-	VMOVUPD      Z3, (R12)(BX*1)
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Z0, (R12)
-	VMOVUPD      Z6, (R12)(BX*1)
+	VMOVUPD      Z6, (R12)
+	VMOVUPD      Z11, (R12)(BX*1)
 	ADDQ         $0x40, DI
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000008, R11
 	CMPQ         R11, $0x00000008
-	JGE          loop114
+	JGE          loop126
 
-rest115:
+rest127:
 	TESTQ        R11, R11
-	JZ           whole116
+	JZ           whole128
 	MOVQ         $-1, R12
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
+	VMOVUPD.Z    (DI), K1, Z6
+	VMOVUPD.Z    (DI)(DX*1), K1, Z7
+	LEAQ         (DI)(R8*2), R11
+	VMOVUPD.Z    (R11), K1, Z8
+	VMOVUPD.Z    (R11)(DX*1), K1, Z9
+	VMULPD       Z2, Z8, Z10
+	VFNMADD231PD Z3, Z9, Z10
+	VMULPD       Z2, Z9, Z9
+	VFMADD231PD  Z3, Z8, Z9
+	VADDPD       Z10, Z6, Z2
+	VSUBPD       Z10, Z6, Z3
+	VADDPD       Z9, Z7, Z6
+	VSUBPD       Z9, Z7, Z7
+	LEAQ         (DI)(R8*1), DI
+	VMOVUPD.Z    (DI), K1, Z8
+	VMOVUPD.Z    (DI)(DX*1), K1, Z9
+	VMULPD       Z0, Z8, Z10
+	VFNMADD231PD Z1, Z9, Z10
+	VMULPD       Z0, Z9, Z9
+	VFMADD231PD  Z1, Z8, Z9
+	LEAQ         (DI)(R8*2), DI
 	VMOVUPD.Z    (DI), K1, Z0
 	VMOVUPD.Z    (DI)(DX*1), K1, Z1
-	LEAQ         (DI)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z2
-	VMOVUPD.Z    (R11)(DX*1), K1, Z3
-	VBROADCASTSD 16(CX), Z4
-	VBROADCASTSD 24(CX), Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z4
-	VFNMADD231PD Z5, Z3, Z6
-	VFMADD231PD  Z5, Z2, Z4
-	VADDPD       Z6, Z0, Z2
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z4, Z1, Z3
-	VSUBPD       Z4, Z1, Z1
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z4
-	VMOVUPD.Z    (DI)(DX*1), K1, Z5
-	VBROADCASTSD (CX), Z6
-	VBROADCASTSD 8(CX), Z7
-	VMULPD       Z6, Z4, Z8
-	VMULPD       Z6, Z5, Z6
-	VFNMADD231PD Z7, Z5, Z8
-	VFMADD231PD  Z7, Z4, Z6
-	LEAQ         (DI)(R8*2), DI
-	VMOVUPD.Z    (DI), K1, Z4
-	VMOVUPD.Z    (DI)(DX*1), K1, Z5
-	VBROADCASTSD 32(CX), Z7
-	VBROADCASTSD 40(CX), Z9
-	VMULPD       Z7, Z4, Z10
-	VMULPD       Z7, Z5, Z7
-	VFNMADD231PD Z9, Z5, Z10
-	VFMADD231PD  Z9, Z4, Z7
-	VADDPD       Z10, Z8, Z4
-	VSUBPD       Z10, Z8, Z5
-	VADDPD       Z7, Z6, Z8
-	VSUBPD       Z7, Z6, Z6
-	VADDPD       Z4, Z2, Z7
-	VSUBPD       Z4, Z2, Z2
-	VADDPD       Z8, Z3, Z4
-	VSUBPD       Z8, Z3, Z3
-	VADDPD       Z6, Z0, Z8
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z5, Z1, Z6
-	VSUBPD       Z5, Z1, Z1
-	VMOVUPD      Z7, K1, (R9)
-	VMOVUPD      Z4, K1, (R9)(BX*1)
+	VMULPD       Z4, Z0, Z8
+	VFNMADD231PD Z5, Z1, Z8
+	VMULPD       Z4, Z1, Z1
+	VFMADD231PD  Z5, Z0, Z1
+	VADDPD       Z8, Z10, Z0
+	VSUBPD       Z8, Z10, Z4
+	VADDPD       Z1, Z9, Z5
+	VSUBPD       Z1, Z9, Z1
+	VADDPD       Z0, Z2, Z8
+	VSUBPD       Z0, Z2, Z0
+	VADDPD       Z5, Z6, Z2
+	VSUBPD       Z5, Z6, Z5
+	VADDPD       Z1, Z3, Z6
+	VSUBPD       Z1, Z3, Z1
+	VADDPD       Z4, Z7, Z3
+	VSUBPD       Z4, Z7, Z4
+	VMOVUPD      Z8, K1, (R9)
+	VMOVUPD      Z2, K1, (R9)(BX*1)
 	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z8, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*1), DI
-	VMOVUPD      Z2, K1, (DI)
-	VMOVUPD      Z3, K1, (DI)(BX*1)
+	VMOVUPD      Z6, K1, (DI)
+	VMOVUPD      Z4, K1, (DI)(BX*1)
 	LEAQ         (DI)(R10*1), DI
 	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z6, K1, (DI)(BX*1)
+	VMOVUPD      Z5, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*1), DI
+	VMOVUPD      Z1, K1, (DI)
+	VMOVUPD      Z3, K1, (DI)(BX*1)
 
-whole116:
+whole128:
 	ADDQ $0x20, AX
 	ADDQ $0x30, CX
 	SUBQ $0x00000004, SI
 	CMPQ SI, $0x00000004
-	JGE  loop112
+	JGE  loop124
 
-rest113:
-	JMP done74
+rest125:
+	JMP done86
 
-next111:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x04
-	JNE  next117
+next123:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x04
+	JNE  next129
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
 	MOVQ srcIm_base+128(FP), CX
@@ -3005,9 +4219,9 @@ next111:
 	SUBQ BX, DX
 	MOVQ steps_len+16(FP), BX
 	CMPQ BX, $0x00000004
-	JL   rest119
+	JL   rest131
 
-loop118:
+loop130:
 	MOVQ  srcStride+160(FP), SI
 	SHLQ  $0x03, SI
 	MOVQ  SI, DI
@@ -3024,9 +4238,9 @@ loop118:
 	ADDQ  R10, R8
 	MOVQ  width+168(FP), R10
 	CMPQ  R10, $0x00000008
-	JL    rest121
+	JL    rest133
 
-loop120:
+loop132:
 	VMOVUPD (SI), Z0
 	VMOVUPD (SI)(CX*1), Z1
 	LEAQ    (SI)(DI*2), R11
@@ -3069,11 +4283,11 @@ loop120:
 	ADDQ    $0x40, R8
 	SUBQ    $0x00000008, R10
 	CMPQ    R10, $0x00000008
-	JGE     loop120
+	JGE     loop132
 
-rest121:
+rest133:
 	TESTQ     R10, R10
-	JZ        whole122
+	JZ        whole134
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R11
 	KMOVW     R11, K1
@@ -3116,22 +4330,22 @@ rest121:
 	VMOVUPD   Z0, K1, (SI)
 	VMOVUPD   Z5, K1, (SI)(DX*1)
 
-whole122:
+whole134:
 	ADDQ $0x20, AX
 	SUBQ $0x00000004, BX
 	CMPQ BX, $0x00000004
-	JGE  loop118
+	JGE  loop130
 
-rest119:
-	JMP done74
+rest131:
+	JMP done86
 
-next117:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x05
-	JNE  next123
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
-	JE   next123
+next129:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x05
+	JNE  next135
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
+	JE   next135
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
 	MOVQ srcIm_base+128(FP), DX
@@ -3142,241 +4356,233 @@ next117:
 	SUBQ SI, BX
 	MOVQ steps_len+16(FP), SI
 	CMPQ SI, $0x00000004
-	JL   rest125
+	JL   rest137
 
-loop124:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000008
-	JL    rest127
+loop136:
+	MOVQ         srcStride+160(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        (AX), DI
+	IMULQ        8(AX), R8
+	MOVQ         srcRe_base+104(FP), R9
+	ADDQ         R9, DI
+	MOVQ         dstStride+152(FP), R9
+	SHLQ         $0x03, R9
+	MOVQ         R9, R10
+	IMULQ        16(AX), R9
+	IMULQ        24(AX), R10
+	MOVQ         dstRe_base+56(FP), R11
+	ADDQ         R11, R9
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	VBROADCASTSD 16(CX), Z2
+	VBROADCASTSD 24(CX), Z3
+	VBROADCASTSD 32(CX), Z4
+	VBROADCASTSD 40(CX), Z5
+	VBROADCASTSD 48(CX), Z6
+	VBROADCASTSD 56(CX), Z7
+	MOVQ         width+168(FP), R11
+	CMPQ         R11, $0x00000008
+	JL           rest139
 
-loop126:
+loop138:
 	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z0
-	VMOVUPD      (R12)(DX*1), Z1
-	VBROADCASTSD (CX), Z2
-	VBROADCASTSD 8(CX), Z3
-	VMULPD       Z2, Z0, Z4
-	VMULPD       Z2, Z1, Z2
-	VFNMADD231PD Z3, Z1, Z4
-	VFMADD231PD  Z3, Z0, Z2
+	VMOVUPD      (R12), Z8
+	VMOVUPD      (R12)(DX*1), Z9
+	VMULPD       Z0, Z8, Z10
+	VFNMADD231PD Z1, Z9, Z10
+	VMULPD       Z0, Z9, Z9
+	VFMADD231PD  Z1, Z8, Z9
 	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Z0
-	VMOVUPD      (R12)(DX*1), Z1
-	VBROADCASTSD 48(CX), Z3
-	VBROADCASTSD 56(CX), Z5
-	VMULPD       Z3, Z0, Z6
-	VMULPD       Z3, Z1, Z3
-	VFNMADD231PD Z5, Z1, Z6
-	VFMADD231PD  Z5, Z0, Z3
-	VADDPD       Z6, Z4, Z0
-	VSUBPD       Z6, Z4, Z1
-	VADDPD       Z3, Z2, Z4
-	VSUBPD       Z3, Z2, Z2
+	VMOVUPD      (R12), Z8
+	VMOVUPD      (R12)(DX*1), Z11
+	VMULPD       Z6, Z8, Z12
+	VFNMADD231PD Z7, Z11, Z12
+	VMULPD       Z6, Z11, Z11
+	VFMADD231PD  Z7, Z8, Z11
+	VADDPD       Z12, Z10, Z8
+	VSUBPD       Z12, Z10, Z10
+	VADDPD       Z11, Z9, Z12
+	VSUBPD       Z11, Z9, Z9
 	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Z3
-	VMOVUPD      (R12)(DX*1), Z5
-	VBROADCASTSD 16(CX), Z6
-	VBROADCASTSD 24(CX), Z7
-	VMULPD       Z6, Z3, Z8
-	VMULPD       Z6, Z5, Z6
-	VFNMADD231PD Z7, Z5, Z8
-	VFMADD231PD  Z7, Z3, Z6
+	VMOVUPD      (R12), Z11
+	VMOVUPD      (R12)(DX*1), Z13
+	VMULPD       Z2, Z11, Z14
+	VFNMADD231PD Z3, Z13, Z14
+	VMULPD       Z2, Z13, Z13
+	VFMADD231PD  Z3, Z11, Z13
 	LEAQ         (R12)(R8*1), R12
-	VMOVUPD      (R12), Z3
-	VMOVUPD      (R12)(DX*1), Z5
-	VBROADCASTSD 32(CX), Z7
-	VBROADCASTSD 40(CX), Z9
-	VMULPD       Z7, Z3, Z10
-	VMULPD       Z7, Z5, Z7
-	VFNMADD231PD Z9, Z5, Z10
-	VFMADD231PD  Z9, Z3, Z7
-	VADDPD       Z10, Z8, Z3
-	VSUBPD       Z10, Z8, Z5
-	VADDPD       Z7, Z6, Z8
-	VSUBPD       Z7, Z6, Z6
-	VMOVUPD      (DI), Z7
-	VMOVUPD      (DI)(DX*1), Z9
-	VADDPD       Z0, Z7, Z10
-	VADDPD       Z4, Z9, Z11
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z8, Z11, Z11
-	VMOVUPD      Z10, (R9)
-	VMOVUPD      Z11, (R9)(BX*1)
-	VMOVAPD      Z7, Z10
+	VMOVUPD      (R12), Z11
+	VMOVUPD      (R12)(DX*1), Z15
+	VMULPD       Z4, Z11, Z16
+	VFNMADD231PD Z5, Z15, Z16
+	VMULPD       Z4, Z15, Z15
+	VFMADD231PD  Z5, Z11, Z15
+	VADDPD       Z16, Z14, Z11
+	VSUBPD       Z16, Z14, Z14
+	VADDPD       Z15, Z13, Z16
+	VSUBPD       Z15, Z13, Z13
+	VMOVUPD      (DI), Z15
+	VMOVUPD      (DI)(DX*1), Z17
+	VADDPD       Z8, Z15, Z18
+	VADDPD       Z12, Z17, Z19
+	VADDPD       Z11, Z18, Z18
+	VADDPD       Z16, Z19, Z19
+	VMOVUPD      Z18, (R9)
+	VMOVUPD      Z19, (R9)(BX*1)
+	VMOVAPD      Z15, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  constant2<>+0(SB), Z8, Z18
+	VFMADD231PD  constant2<>+0(SB), Z12, Z19
+	VFMADD231PD  constant3<>+0(SB), Z11, Z18
+	VFMADD231PD  constant3<>+0(SB), Z16, Z19
+	VFMADD231PD  constant3<>+0(SB), Z8, Z15
+	VFMADD231PD  constant3<>+0(SB), Z12, Z17
+	VFMADD231PD  constant2<>+0(SB), Z11, Z15
+	VFMADD231PD  constant2<>+0(SB), Z16, Z17
+	VMOVAPD      Z10, Z8
 	VMOVAPD      Z9, Z11
-	VFMADD231PD  constant2<>+0(SB), Z0, Z10
-	VFMADD231PD  constant2<>+0(SB), Z4, Z11
-	VFMADD231PD  constant3<>+0(SB), Z3, Z10
-	VFMADD231PD  constant3<>+0(SB), Z8, Z11
-	VFMADD231PD  constant3<>+0(SB), Z0, Z7
-	VFMADD231PD  constant3<>+0(SB), Z4, Z9
-	VFMADD231PD  constant2<>+0(SB), Z3, Z7
-	VFMADD231PD  constant2<>+0(SB), Z8, Z9
-	VMOVAPD      Z1, Z0
-	VMOVAPD      Z2, Z3
-	VFMADD231PD  constant4<>+0(SB), Z5, Z0
-	VFMADD231PD  constant4<>+0(SB), Z6, Z3
-	VMOVAPD      Z10, Z4
-	VFMADD231PD  constant5<>+0(SB), Z3, Z4
-	VFNMADD231PD constant5<>+0(SB), Z3, Z10
-	VMOVAPD      Z11, Z3
-	VFMADD231PD  constant5<>+0(SB), Z0, Z3
-	VFNMADD231PD constant5<>+0(SB), Z0, Z11
+	VFMADD231PD  constant4<>+0(SB), Z14, Z8
+	VFMADD231PD  constant4<>+0(SB), Z13, Z11
+	VMOVAPD      Z18, Z12
+	VFMADD231PD  constant5<>+0(SB), Z11, Z12
+	VFNMADD231PD constant5<>+0(SB), Z11, Z18
+	VMOVAPD      Z19, Z11
+	VFMADD231PD  constant5<>+0(SB), Z8, Z11
+	VFNMADD231PD constant5<>+0(SB), Z8, Z19
 	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z4, (R12)
-	VMOVUPD      Z11, (R12)(BX*1)
+	VMOVUPD      Z12, (R12)
+	VMOVUPD      Z19, (R12)(BX*1)
 	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Z10, (R12)
-	VMOVUPD      Z3, (R12)(BX*1)
-	VFMADD231PD  constant6<>+0(SB), Z1, Z5
-	VFMADD231PD  constant6<>+0(SB), Z2, Z6
-	VMOVAPD      Z7, Z0
-	VFMADD231PD  constant5<>+0(SB), Z6, Z0
-	VFNMADD231PD constant5<>+0(SB), Z6, Z7
-	VMOVAPD      Z9, Z1
-	VFMADD231PD  constant5<>+0(SB), Z5, Z1
-	VFNMADD231PD constant5<>+0(SB), Z5, Z9
+	VMOVUPD      Z18, (R12)
+	VMOVUPD      Z11, (R12)(BX*1)
+	VFMADD231PD  constant6<>+0(SB), Z10, Z14
+	VFMADD231PD  constant6<>+0(SB), Z9, Z13
+	VMOVAPD      Z15, Z8
+	VFMADD231PD  constant5<>+0(SB), Z13, Z8
+	VFNMADD231PD constant5<>+0(SB), Z13, Z15
+	VMOVAPD      Z17, Z9
+	VFMADD231PD  constant5<>+0(SB), Z14, Z9
+	VFNMADD231PD constant5<>+0(SB), Z14, Z17
 	LEAQ         (R9)(R10*1), R12
 	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Z0, (R12)
-	VMOVUPD      Z9, (R12)(BX*1)
+	VMOVUPD      Z8, (R12)
+	VMOVUPD      Z17, (R12)(BX*1)
 	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Z7, (R12)
-	VMOVUPD      Z1, (R12)(BX*1)
+	VMOVUPD      Z15, (R12)
+	VMOVUPD      Z9, (R12)(BX*1)
 	ADDQ         $0x40, DI
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000008, R11
 	CMPQ         R11, $0x00000008
-	JGE          loop126
+	JGE          loop138
 
-rest127:
+rest139:
 	TESTQ        R11, R11
-	JZ           whole128
+	JZ           whole140
 	MOVQ         $-1, R12
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	LEAQ         (DI)(R8*1), R11
-	VMOVUPD.Z    (R11), K1, Z0
-	VMOVUPD.Z    (R11)(DX*1), K1, Z1
-	VBROADCASTSD (CX), Z2
-	VBROADCASTSD 8(CX), Z3
-	VMULPD       Z2, Z0, Z4
-	VMULPD       Z2, Z1, Z2
-	VFNMADD231PD Z3, Z1, Z4
-	VFMADD231PD  Z3, Z0, Z2
+	VMOVUPD.Z    (R11), K1, Z8
+	VMOVUPD.Z    (R11)(DX*1), K1, Z9
+	VMULPD       Z0, Z8, Z10
+	VFNMADD231PD Z1, Z9, Z10
+	VMULPD       Z0, Z9, Z9
+	VFMADD231PD  Z1, Z8, Z9
 	LEAQ         (DI)(R8*4), R11
 	VMOVUPD.Z    (R11), K1, Z0
 	VMOVUPD.Z    (R11)(DX*1), K1, Z1
-	VBROADCASTSD 48(CX), Z3
-	VBROADCASTSD 56(CX), Z5
-	VMULPD       Z3, Z0, Z6
-	VMULPD       Z3, Z1, Z3
-	VFNMADD231PD Z5, Z1, Z6
-	VFMADD231PD  Z5, Z0, Z3
-	VADDPD       Z6, Z4, Z0
-	VSUBPD       Z6, Z4, Z1
-	VADDPD       Z3, Z2, Z4
-	VSUBPD       Z3, Z2, Z2
+	VMULPD       Z6, Z0, Z8
+	VFNMADD231PD Z7, Z1, Z8
+	VMULPD       Z6, Z1, Z1
+	VFMADD231PD  Z7, Z0, Z1
+	VADDPD       Z8, Z10, Z0
+	VSUBPD       Z8, Z10, Z6
+	VADDPD       Z1, Z9, Z7
+	VSUBPD       Z1, Z9, Z1
 	LEAQ         (DI)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z3
-	VMOVUPD.Z    (R11)(DX*1), K1, Z5
-	VBROADCASTSD 16(CX), Z6
-	VBROADCASTSD 24(CX), Z7
-	VMULPD       Z6, Z3, Z8
-	VMULPD       Z6, Z5, Z6
-	VFNMADD231PD Z7, Z5, Z8
-	VFMADD231PD  Z7, Z3, Z6
+	VMOVUPD.Z    (R11), K1, Z8
+	VMOVUPD.Z    (R11)(DX*1), K1, Z9
+	VMULPD       Z2, Z8, Z10
+	VFNMADD231PD Z3, Z9, Z10
+	VMULPD       Z2, Z9, Z9
+	VFMADD231PD  Z3, Z8, Z9
 	LEAQ         (R11)(R8*1), R8
-	VMOVUPD.Z    (R8), K1, Z3
-	VMOVUPD.Z    (R8)(DX*1), K1, Z5
-	VBROADCASTSD 32(CX), Z7
-	VBROADCASTSD 40(CX), Z9
-	VMULPD       Z7, Z3, Z10
-	VMULPD       Z7, Z5, Z7
-	VFNMADD231PD Z9, Z5, Z10
-	VFMADD231PD  Z9, Z3, Z7
-	VADDPD       Z10, Z8, Z3
-	VSUBPD       Z10, Z8, Z5
-	VADDPD       Z7, Z6, Z8
-	VSUBPD       Z7, Z6, Z6
-	VMOVUPD.Z    (DI), K1, Z7
+	VMOVUPD.Z    (R8), K1, Z2
+	VMOVUPD.Z    (R8)(DX*1), K1, Z3
+	VMULPD       Z4, Z2, Z8
+	VFNMADD231PD Z5, Z3, Z8
+	VMULPD       Z4, Z3, Z3
+	VFMADD231PD  Z5, Z2, Z3
+	VADDPD       Z8, Z10, Z2
+	VSUBPD       Z8, Z10, Z4
+	VADDPD       Z3, Z9, Z5
+	VSUBPD       Z3, Z9, Z3
+	VMOVUPD.Z    (DI), K1, Z8
 	VMOVUPD.Z    (DI)(DX*1), K1, Z9
-	VADDPD       Z0, Z7, Z10
-	VADDPD       Z4, Z9, Z11
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z8, Z11, Z11
+	VADDPD       Z0, Z8, Z10
+	VADDPD       Z7, Z9, Z11
+	VADDPD       Z2, Z10, Z10
+	VADDPD       Z5, Z11, Z11
 	VMOVUPD      Z10, K1, (R9)
 	VMOVUPD      Z11, K1, (R9)(BX*1)
-	VMOVAPD      Z7, Z10
+	VMOVAPD      Z8, Z10
 	VMOVAPD      Z9, Z11
 	VFMADD231PD  constant2<>+0(SB), Z0, Z10
-	VFMADD231PD  constant2<>+0(SB), Z4, Z11
-	VFMADD231PD  constant3<>+0(SB), Z3, Z10
-	VFMADD231PD  constant3<>+0(SB), Z8, Z11
-	VFMADD231PD  constant3<>+0(SB), Z0, Z7
-	VFMADD231PD  constant3<>+0(SB), Z4, Z9
-	VFMADD231PD  constant2<>+0(SB), Z3, Z7
-	VFMADD231PD  constant2<>+0(SB), Z8, Z9
-	VMOVAPD      Z1, Z0
-	VMOVAPD      Z2, Z3
-	VFMADD231PD  constant4<>+0(SB), Z5, Z0
-	VFMADD231PD  constant4<>+0(SB), Z6, Z3
-	VMOVAPD      Z10, Z4
-	VFMADD231PD  constant5<>+0(SB), Z3, Z4
-	VFNMADD231PD constant5<>+0(SB), Z3, Z10
-	VMOVAPD      Z11, Z3
-	VFMADD231PD  constant5<>+0(SB), Z0, Z3
+	VFMADD231PD  constant2<>+0(SB), Z7, Z11
+	VFMADD231PD  constant3<>+0(SB), Z2, Z10
+	VFMADD231PD  constant3<>+0(SB), Z5, Z11
+	VFMADD231PD  constant3<>+0(SB), Z0, Z8
+	VFMADD231PD  constant3<>+0(SB), Z7, Z9
+	VFMADD231PD  constant2<>+0(SB), Z2, Z8
+	VFMADD231PD  constant2<>+0(SB), Z5, Z9
+	VMOVAPD      Z6, Z0
+	VMOVAPD      Z1, Z2
+	VFMADD231PD  constant4<>+0(SB), Z4, Z0
+	VFMADD231PD  constant4<>+0(SB), Z3, Z2
+	VMOVAPD      Z10, Z5
+	VFMADD231PD  constant5<>+0(SB), Z2, Z5
+	VFNMADD231PD constant5<>+0(SB), Z2, Z10
+	VMOVAPD      Z11, Z2
+	VFMADD231PD  constant5<>+0(SB), Z0, Z2
 	VFNMADD231PD constant5<>+0(SB), Z0, Z11
 	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z4, K1, (DI)
+	VMOVUPD      Z5, K1, (DI)
 	VMOVUPD      Z11, K1, (DI)(BX*1)
 	LEAQ         (R9)(R10*4), DI
 	VMOVUPD      Z10, K1, (DI)
-	VMOVUPD      Z3, K1, (DI)(BX*1)
-	VFMADD231PD  constant6<>+0(SB), Z1, Z5
-	VFMADD231PD  constant6<>+0(SB), Z2, Z6
-	VMOVAPD      Z7, Z0
-	VFMADD231PD  constant5<>+0(SB), Z6, Z0
-	VFNMADD231PD constant5<>+0(SB), Z6, Z7
+	VMOVUPD      Z2, K1, (DI)(BX*1)
+	VFMADD231PD  constant6<>+0(SB), Z6, Z4
+	VFMADD231PD  constant6<>+0(SB), Z1, Z3
+	VMOVAPD      Z8, Z0
+	VFMADD231PD  constant5<>+0(SB), Z3, Z0
+	VFNMADD231PD constant5<>+0(SB), Z3, Z8
 	VMOVAPD      Z9, Z1
-	VFMADD231PD  constant5<>+0(SB), Z5, Z1
-	VFNMADD231PD constant5<>+0(SB), Z5, Z9
+	VFMADD231PD  constant5<>+0(SB), Z4, Z1
+	VFNMADD231PD constant5<>+0(SB), Z4, Z9
 	LEAQ         (R9)(R10*1), DI
 	LEAQ         (DI)(R10*2), DI
 	VMOVUPD      Z0, K1, (DI)
 	VMOVUPD      Z9, K1, (DI)(BX*1)
 	LEAQ         (R9)(R10*2), DI
-	VMOVUPD      Z7, K1, (DI)
+	VMOVUPD      Z8, K1, (DI)
 	VMOVUPD      Z1, K1, (DI)(BX*1)
 
-whole128:
+whole140:
 	ADDQ $0x20, AX
 	ADDQ $0x40, CX
 	SUBQ $0x00000004, SI
 	CMPQ SI, $0x00000004
-	JGE  loop124
+	JGE  loop136
 
-rest125:
-	JMP done74
+rest137:
+	JMP done86
 
-next123:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x05
-	JNE  next129
+next135:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x05
+	JNE  next141
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
 	MOVQ srcIm_base+128(FP), CX
@@ -3387,9 +4593,9 @@ next123:
 	SUBQ BX, DX
 	MOVQ steps_len+16(FP), BX
 	CMPQ BX, $0x00000004
-	JL   rest131
+	JL   rest143
 
-loop130:
+loop142:
 	MOVQ  srcStride+160(FP), SI
 	SHLQ  $0x03, SI
 	MOVQ  SI, DI
@@ -3406,9 +4612,9 @@ loop130:
 	ADDQ  R10, R8
 	MOVQ  width+168(FP), R10
 	CMPQ  R10, $0x00000008
-	JL    rest133
+	JL    rest145
 
-loop132:
+loop144:
 	LEAQ         (SI)(DI*1), R11
 	VMOVUPD      (R11), Z0
 	VMOVUPD      (R11)(CX*1), Z1
@@ -3482,11 +4688,11 @@ loop132:
 	ADDQ         $0x40, R8
 	SUBQ         $0x00000008, R10
 	CMPQ         R10, $0x00000008
-	JGE          loop132
+	JGE          loop144
 
-rest133:
+rest145:
 	TESTQ        R10, R10
-	JZ           whole134
+	JZ           whole146
 	MOVQ         $-1, R11
 	BZHIQ        R10, R11, R11
 	KMOVW        R11, K1
@@ -3560,22 +4766,22 @@ rest133:
 	VMOVUPD      Z7, K1, (SI)
 	VMOVUPD      Z1, K1, (SI)(DX*1)
 
-whole134:
+whole146:
 	ADDQ $0x20, AX
 	SUBQ $0x00000004, BX
 	CMPQ BX, $0x00000004
-	JGE  loop130
+	JGE  loop142
 
-rest131:
-	JMP done74
+rest143:
+	JMP done86
 
-next129:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x08
-	JNE  next135
-	MOVQ factors_len+40(FP), AX
-	CMPQ AX, $0x00
-	JE   next135
+next141:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x08
+	JNE  next147
+	MOVQ factors_len+40(FP), CX
+	CMPQ CX, $0x00
+	JE   next147
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
 	MOVQ srcIm_base+128(FP), DX
@@ -3586,347 +4792,337 @@ next129:
 	SUBQ SI, BX
 	MOVQ steps_len+16(FP), SI
 	CMPQ SI, $0x00000004
-	JL   rest137
+	JL   rest149
 
-loop136:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000008
-	JL    rest139
+loop148:
+	MOVQ         srcStride+160(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        (AX), DI
+	IMULQ        8(AX), R8
+	MOVQ         srcRe_base+104(FP), R9
+	ADDQ         R9, DI
+	MOVQ         dstStride+152(FP), R9
+	SHLQ         $0x03, R9
+	MOVQ         R9, R10
+	IMULQ        16(AX), R9
+	IMULQ        24(AX), R10
+	MOVQ         dstRe_base+56(FP), R11
+	ADDQ         R11, R9
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	VBROADCASTSD 16(CX), Z2
+	VBROADCASTSD 24(CX), Z3
+	VBROADCASTSD 32(CX), Z4
+	VBROADCASTSD 40(CX), Z5
+	VBROADCASTSD 48(CX), Z6
+	VBROADCASTSD 56(CX), Z7
+	VBROADCASTSD 64(CX), Z8
+	VBROADCASTSD 72(CX), Z9
+	MOVQ         width+168(FP), R11
+	CMPQ         R11, $0x00000008
+	JL           rest151
 
-loop138:
-	VMOVUPD      (DI), Z0
-	VMOVUPD      (DI)(DX*1), Z1
+loop150:
+	VMOVUPD      (DI), Z10
+	VMOVUPD      (DI)(DX*1), Z11
 	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Z2
-	VMOVUPD      (R12)(DX*1), Z3
-	VBROADCASTSD 48(CX), Z4
-	VBROADCASTSD 56(CX), Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z4
-	VFNMADD231PD Z5, Z3, Z6
-	VFMADD231PD  Z5, Z2, Z4
-	VADDPD       Z6, Z0, Z2
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z4, Z1, Z3
-	VSUBPD       Z4, Z1, Z1
+	VMOVUPD      (R12), Z12
+	VMOVUPD      (R12)(DX*1), Z13
+	VMULPD       Z6, Z12, Z14
+	VFNMADD231PD Z7, Z13, Z14
+	VMULPD       Z6, Z13, Z13
+	VFMADD231PD  Z7, Z12, Z13
+	VADDPD       Z14, Z10, Z12
+	VSUBPD       Z14, Z10, Z10
+	VADDPD       Z13, Z11, Z14
+	VSUBPD       Z13, Z11, Z11
 	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Z4
-	VMOVUPD      (R12)(DX*1), Z5
-	VBROADCASTSD 16(CX), Z6
-	VBROADCASTSD 24(CX), Z7
-	VMULPD       Z6, Z4, Z8
-	VMULPD       Z6, Z5, Z6
-	VFNMADD231PD Z7, Z5, Z8
-	VFMADD231PD  Z7, Z4, Z6
+	VMOVUPD      (R12), Z13
+	VMOVUPD      (R12)(DX*1), Z15
+	VMULPD       Z2, Z13, Z16
+	VFNMADD231PD Z3, Z15, Z16
+	VMULPD       Z2, Z15, Z15
+	VFMADD231PD  Z3, Z13, Z15
 	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z4
-	VMOVUPD      (R12)(DX*1), Z5
-	VBROADCASTSD 80(CX), Z7
-	VBROADCASTSD 88(CX), Z9
-	VMULPD       Z7, Z4, Z10
-	VMULPD       Z7, Z5, Z7
-	VFNMADD231PD Z9, Z5, Z10
-	VFMADD231PD  Z9, Z4, Z7
-	VADDPD       Z10, Z8, Z4
-	VSUBPD       Z10, Z8, Z5
-	VADDPD       Z7, Z6, Z8
-	VSUBPD       Z7, Z6, Z6
-	VADDPD       Z4, Z2, Z7
-	VSUBPD       Z4, Z2, Z2
-	VADDPD       Z8, Z3, Z4
-	VSUBPD       Z8, Z3, Z3
-	VADDPD       Z6, Z0, Z8
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z5, Z1, Z6
-	VSUBPD       Z5, Z1, Z1
+	VMOVUPD      (R12), Z13
+	VMOVUPD      (R12)(DX*1), Z17
+	VBROADCASTSD 80(CX), Z18
+	VBROADCASTSD 88(CX), Z19
+	VMULPD       Z18, Z13, Z20
+	VFNMADD231PD Z19, Z17, Z20
+	VMULPD       Z18, Z17, Z17
+	VFMADD231PD  Z19, Z13, Z17
+	VADDPD       Z20, Z16, Z13
+	VSUBPD       Z20, Z16, Z16
+	VADDPD       Z17, Z15, Z18
+	VSUBPD       Z17, Z15, Z15
+	VADDPD       Z13, Z12, Z17
+	VSUBPD       Z13, Z12, Z12
+	VADDPD       Z18, Z14, Z13
+	VSUBPD       Z18, Z14, Z14
+	VADDPD       Z15, Z10, Z18
+	VSUBPD       Z15, Z10, Z10
+	VADDPD       Z16, Z11, Z15
+	VSUBPD       Z16, Z11, Z11
 	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z5
-	VMOVUPD      (R12)(DX*1), Z9
-	VBROADCASTSD (CX), Z10
-	VBROADCASTSD 8(CX), Z11
-	VMULPD       Z10, Z5, Z12
-	VMULPD       Z10, Z9, Z10
-	VFNMADD231PD Z11, Z9, Z12
-	VFMADD231PD  Z11, Z5, Z10
+	VMOVUPD      (R12), Z16
+	VMOVUPD      (R12)(DX*1), Z19
+	VMULPD       Z0, Z16, Z20
+	VFNMADD231PD Z1, Z19, Z20
+	VMULPD       Z0, Z19, Z19
+	VFMADD231PD  Z1, Z16, Z19
 	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z5
-	VMOVUPD      (R12)(DX*1), Z9
-	VBROADCASTSD 64(CX), Z11
-	VBROADCASTSD 72(CX), Z13
-	VMULPD       Z11, Z5, Z14
-	VMULPD       Z11, Z9, Z11
-	VFNMADD231PD Z13, Z9, Z14
-	VFMADD231PD  Z13, Z5, Z11
-	VADDPD       Z14, Z12, Z5
-	VSUBPD       Z14, Z12, Z9
-	VADDPD       Z11, Z10, Z12
-	VSUBPD       Z11, Z10, Z10
+	VMOVUPD      (R12), Z16
+	VMOVUPD      (R12)(DX*1), Z21
+	VMULPD       Z8, Z16, Z22
+	VFNMADD231PD Z9, Z21, Z22
+	VMULPD       Z8, Z21, Z21
+	VFMADD231PD  Z9, Z16, Z21
+	VADDPD       Z22, Z20, Z16
+	VSUBPD       Z22, Z20, Z20
+	VADDPD       Z21, Z19, Z22
+	VSUBPD       Z21, Z19, Z19
 	LEAQ         (DI)(R8*1), R12
 	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Z11
-	VMOVUPD      (R12)(DX*1), Z13
-	VBROADCASTSD 32(CX), Z14
-	VBROADCASTSD 40(CX), Z15
-	VMULPD       Z14, Z11, Z16
-	VMULPD       Z14, Z13, Z14
-	VFNMADD231PD Z15, Z13, Z16
-	VFMADD231PD  Z15, Z11, Z14
+	VMOVUPD      (R12), Z21
+	VMOVUPD      (R12)(DX*1), Z23
+	VMULPD       Z4, Z21, Z24
+	VFNMADD231PD Z5, Z23, Z24
+	VMULPD       Z4, Z23, Z23
+	VFMADD231PD  Z5, Z21, Z23
 	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z11
-	VMOVUPD      (R12)(DX*1), Z13
-	VBROADCASTSD 96(CX), Z15
-	VBROADCASTSD 104(CX), Z17
-	VMULPD       Z15, Z11, Z18
-	VMULPD       Z15, Z13, Z15
-	VFNMADD231PD Z17, Z13, Z18
-	VFMADD231PD  Z17, Z11, Z15
-	VADDPD       Z18, Z16, Z11
-	VSUBPD       Z18, Z16, Z13
-	VADDPD       Z15, Z14, Z16
-	VSUBPD       Z15, Z14, Z14
-	VADDPD       Z11, Z5, Z15
-	VSUBPD       Z11, Z5, Z5
-	VADDPD       Z16, Z12, Z11
-	VSUBPD       Z16, Z12, Z12
-	VADDPD       Z14, Z9, Z16
-	VSUBPD       Z14, Z9, Z9
-	VADDPD       Z13, Z10, Z14
-	VSUBPD       Z13, Z10, Z10
-	VADDPD       Z15, Z7, Z13
-	VSUBPD       Z15, Z7, Z7
-	VADDPD       Z11, Z4, Z15
-	VSUBPD       Z11, Z4, Z4
-	VMOVUPD      Z13, (R9)
-	VMOVUPD      Z15, (R9)(BX*1)
+	VMOVUPD      (R12), Z21
+	VMOVUPD      (R12)(DX*1), Z25
+	VBROADCASTSD 96(CX), Z26
+	VBROADCASTSD 104(CX), Z27
+	VMULPD       Z26, Z21, Z28
+	VFNMADD231PD Z27, Z25, Z28
+	VMULPD       Z26, Z25, Z25
+	VFMADD231PD  Z27, Z21, Z25
+	VADDPD       Z28, Z24, Z21
+	VSUBPD       Z28, Z24, Z24
+	VADDPD       Z25, Z23, Z26
+	VSUBPD       Z25, Z23, Z23
+	VADDPD       Z21, Z16, Z25
+	VSUBPD       Z21, Z16, Z16
+	VADDPD       Z26, Z22, Z21
+	VSUBPD       Z26, Z22, Z22
+	VADDPD       Z23, Z20, Z26
+	VSUBPD       Z23, Z20, Z20
+	VADDPD       Z24, Z19, Z23
+	VSUBPD       Z24, Z19, Z19
+	VADDPD       Z25, Z17, Z24
+	VSUBPD       Z25, Z17, Z17
+	VADDPD       Z21, Z13, Z25
+	VSUBPD       Z21, Z13, Z13
+	VMOVUPD      Z24, (R9)
+	VMOVUPD      Z25, (R9)(BX*1)
 	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Z7, (R12)
-	VMOVUPD      Z4, (R12)(BX*1)
-	VADDPD       Z10, Z16, Z4
-	VSUBPD       Z16, Z10, Z7
-	VMOVAPD      Z8, Z10
-	VFMADD231PD  constant7<>+0(SB), Z4, Z10
-	VFNMADD231PD constant7<>+0(SB), Z4, Z8
-	VMOVAPD      Z1, Z4
-	VFMADD231PD  constant7<>+0(SB), Z7, Z4
-	VFNMADD231PD constant7<>+0(SB), Z7, Z1
+	VMOVUPD      Z17, (R12)
+	VMOVUPD      Z13, (R12)(BX*1)
+	VADDPD       Z19, Z26, Z13
+	VSUBPD       Z26, Z19, Z17
+	VMOVAPD      Z18, Z19
+	VFMADD231PD  constant7<>+0(SB), Z13, Z19
+	VFNMADD231PD constant7<>+0(SB), Z13, Z18
+	VMOVAPD      Z11, Z13
+	VFMADD231PD  constant7<>+0(SB), Z17, Z13
+	VFNMADD231PD constant7<>+0(SB), Z17, Z11
 	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z10, (R12)
-	VMOVUPD      Z4, (R12)(BX*1)
+	VMOVUPD      Z19, (R12)
+	VMOVUPD      Z13, (R12)(BX*1)
 	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z8, (R12)
-	VMOVUPD      Z1, (R12)(BX*1)
-	VADDPD       Z12, Z2, Z1
-	VSUBPD       Z12, Z2, Z2
-	VADDPD       Z5, Z3, Z4
-	VSUBPD       Z5, Z3, Z3
+	VMOVUPD      Z18, (R12)
+	VMOVUPD      Z11, (R12)(BX*1)
+	VADDPD       Z22, Z12, Z11
+	VSUBPD       Z22, Z12, Z12
+	VADDPD       Z16, Z14, Z13
+	VSUBPD       Z16, Z14, Z14
 	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Z1, (R12)
-	VMOVUPD      Z3, (R12)(BX*1)
+	VMOVUPD      Z11, (R12)
+	VMOVUPD      Z14, (R12)(BX*1)
 	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z2, (R12)
-	VMOVUPD      Z4, (R12)(BX*1)
-	VADDPD       Z14, Z9, Z1
-	VSUBPD       Z9, Z14, Z2
-	VMOVAPD      Z0, Z3
-	VFMADD231PD  constant7<>+0(SB), Z2, Z3
-	VFNMADD231PD constant7<>+0(SB), Z2, Z0
-	VMOVAPD      Z6, Z2
-	VFMADD231PD  constant7<>+0(SB), Z1, Z2
-	VFNMADD231PD constant7<>+0(SB), Z1, Z6
+	VMOVUPD      Z12, (R12)
+	VMOVUPD      Z13, (R12)(BX*1)
+	VADDPD       Z23, Z20, Z11
+	VSUBPD       Z20, Z23, Z12
+	VMOVAPD      Z10, Z13
+	VFMADD231PD  constant7<>+0(SB), Z12, Z13
+	VFNMADD231PD constant7<>+0(SB), Z12, Z10
+	VMOVAPD      Z15, Z12
+	VFMADD231PD  constant7<>+0(SB), Z11, Z12
+	VFNMADD231PD constant7<>+0(SB), Z11, Z15
 	LEAQ         (R9)(R10*1), R12
 	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Z3, (R12)
-	VMOVUPD      Z6, (R12)(BX*1)
+	VMOVUPD      Z13, (R12)
+	VMOVUPD      Z15, (R12)(BX*1)
 	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z0, (R12)
-	VMOVUPD      Z2, (R12)(BX*1)
+	VMOVUPD      Z10, (R12)
+	VMOVUPD      Z12, (R12)(BX*1)
 	ADDQ         $0x40, DI
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000008, R11
 	CMPQ         R11, $0x00000008
-	JGE          loop138
+	JGE          loop150
 
-rest139:
+rest151:
 	TESTQ        R11, R11
-	JZ           whole140
+	JZ           whole152
 	MOVQ         $-1, R12
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
+	VMOVUPD.Z    (DI), K1, Z10
+	VMOVUPD.Z    (DI)(DX*1), K1, Z11
 	LEAQ         (DI)(R8*4), R11
+	VMOVUPD.Z    (R11), K1, Z12
+	VMOVUPD.Z    (R11)(DX*1), K1, Z13
+	VMULPD       Z6, Z12, Z14
+	VFNMADD231PD Z7, Z13, Z14
+	VMULPD       Z6, Z13, Z13
+	VFMADD231PD  Z7, Z12, Z13
+	VADDPD       Z14, Z10, Z6
+	VSUBPD       Z14, Z10, Z7
+	VADDPD       Z13, Z11, Z10
+	VSUBPD       Z13, Z11, Z11
+	LEAQ         (DI)(R8*2), R11
+	VMOVUPD.Z    (R11), K1, Z12
+	VMOVUPD.Z    (R11)(DX*1), K1, Z13
+	VMULPD       Z2, Z12, Z14
+	VFNMADD231PD Z3, Z13, Z14
+	VMULPD       Z2, Z13, Z13
+	VFMADD231PD  Z3, Z12, Z13
+	LEAQ         (R11)(R8*4), R11
 	VMOVUPD.Z    (R11), K1, Z2
 	VMOVUPD.Z    (R11)(DX*1), K1, Z3
-	VBROADCASTSD 48(CX), Z4
-	VBROADCASTSD 56(CX), Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z4
-	VFNMADD231PD Z5, Z3, Z6
-	VFMADD231PD  Z5, Z2, Z4
-	VADDPD       Z6, Z0, Z2
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z4, Z1, Z3
-	VSUBPD       Z4, Z1, Z1
-	LEAQ         (DI)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z4
-	VMOVUPD.Z    (R11)(DX*1), K1, Z5
-	VBROADCASTSD 16(CX), Z6
-	VBROADCASTSD 24(CX), Z7
-	VMULPD       Z6, Z4, Z8
-	VMULPD       Z6, Z5, Z6
-	VFNMADD231PD Z7, Z5, Z8
-	VFMADD231PD  Z7, Z4, Z6
-	LEAQ         (R11)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z4
-	VMOVUPD.Z    (R11)(DX*1), K1, Z5
-	VBROADCASTSD 80(CX), Z7
-	VBROADCASTSD 88(CX), Z9
-	VMULPD       Z7, Z4, Z10
-	VMULPD       Z7, Z5, Z7
-	VFNMADD231PD Z9, Z5, Z10
-	VFMADD231PD  Z9, Z4, Z7
-	VADDPD       Z10, Z8, Z4
-	VSUBPD       Z10, Z8, Z5
-	VADDPD       Z7, Z6, Z8
-	VSUBPD       Z7, Z6, Z6
-	VADDPD       Z4, Z2, Z7
-	VSUBPD       Z4, Z2, Z2
-	VADDPD       Z8, Z3, Z4
-	VSUBPD       Z8, Z3, Z3
-	VADDPD       Z6, Z0, Z8
-	VSUBPD       Z6, Z0, Z0
-	VADDPD       Z5, Z1, Z6
-	VSUBPD       Z5, Z1, Z1
+	VBROADCASTSD 80(CX), Z12
+	VBROADCASTSD 88(CX), Z15
+	VMULPD       Z12, Z2, Z16
+	VFNMADD231PD Z15, Z3, Z16
+	VMULPD       Z12, Z3, Z3
+	VFMADD231PD  Z15, Z2, Z3
+	VADDPD       Z16, Z14, Z2
+	VSUBPD       Z16, Z14, Z12
+	VADDPD       Z3, Z13, Z14
+	VSUBPD       Z3, Z13, Z3
+	VADDPD       Z2, Z6, Z13
+	VSUBPD       Z2, Z6, Z2
+	VADDPD       Z14, Z10, Z6
+	VSUBPD       Z14, Z10, Z10
+	VADDPD       Z3, Z7, Z14
+	VSUBPD       Z3, Z7, Z3
+	VADDPD       Z12, Z11, Z7
+	VSUBPD       Z12, Z11, Z11
 	LEAQ         (DI)(R8*1), R11
-	VMOVUPD.Z    (R11), K1, Z5
-	VMOVUPD.Z    (R11)(DX*1), K1, Z9
-	VBROADCASTSD (CX), Z10
-	VBROADCASTSD 8(CX), Z11
-	VMULPD       Z10, Z5, Z12
-	VMULPD       Z10, Z9, Z10
-	VFNMADD231PD Z11, Z9, Z12
-	VFMADD231PD  Z11, Z5, Z10
+	VMOVUPD.Z    (R11), K1, Z12
+	VMOVUPD.Z    (R11)(DX*1), K1, Z15
+	VMULPD       Z0, Z12, Z16
+	VFNMADD231PD Z1, Z15, Z16
+	VMULPD       Z0, Z15, Z15
+	VFMADD231PD  Z1, Z12, Z15
 	LEAQ         (R11)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z5
-	VMOVUPD.Z    (R11)(DX*1), K1, Z9
-	VBROADCASTSD 64(CX), Z11
-	VBROADCASTSD 72(CX), Z13
-	VMULPD       Z11, Z5, Z14
-	VMULPD       Z11, Z9, Z11
-	VFNMADD231PD Z13, Z9, Z14
-	VFMADD231PD  Z13, Z5, Z11
-	VADDPD       Z14, Z12, Z5
-	VSUBPD       Z14, Z12, Z9
-	VADDPD       Z11, Z10, Z12
-	VSUBPD       Z11, Z10, Z10
+	VMOVUPD.Z    (R11), K1, Z0
+	VMOVUPD.Z    (R11)(DX*1), K1, Z1
+	VMULPD       Z8, Z0, Z12
+	VFNMADD231PD Z9, Z1, Z12
+	VMULPD       Z8, Z1, Z1
+	VFMADD231PD  Z9, Z0, Z1
+	VADDPD       Z12, Z16, Z0
+	VSUBPD       Z12, Z16, Z8
+	VADDPD       Z1, Z15, Z9
+	VSUBPD       Z1, Z15, Z1
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (DI)(R8*2), DI
-	VMOVUPD.Z    (DI), K1, Z11
-	VMOVUPD.Z    (DI)(DX*1), K1, Z13
-	VBROADCASTSD 32(CX), Z14
-	VBROADCASTSD 40(CX), Z15
-	VMULPD       Z14, Z11, Z16
-	VMULPD       Z14, Z13, Z14
-	VFNMADD231PD Z15, Z13, Z16
-	VFMADD231PD  Z15, Z11, Z14
+	VMOVUPD.Z    (DI), K1, Z12
+	VMOVUPD.Z    (DI)(DX*1), K1, Z15
+	VMULPD       Z4, Z12, Z16
+	VFNMADD231PD Z5, Z15, Z16
+	VMULPD       Z4, Z15, Z15
+	VFMADD231PD  Z5, Z12, Z15
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPD.Z    (DI), K1, Z11
-	VMOVUPD.Z    (DI)(DX*1), K1, Z13
-	VBROADCASTSD 96(CX), Z15
+	VMOVUPD.Z    (DI), K1, Z4
+	VMOVUPD.Z    (DI)(DX*1), K1, Z5
+	VBROADCASTSD 96(CX), Z12
 	VBROADCASTSD 104(CX), Z17
-	VMULPD       Z15, Z11, Z18
-	VMULPD       Z15, Z13, Z15
-	VFNMADD231PD Z17, Z13, Z18
-	VFMADD231PD  Z17, Z11, Z15
-	VADDPD       Z18, Z16, Z11
-	VSUBPD       Z18, Z16, Z13
-	VADDPD       Z15, Z14, Z16
-	VSUBPD       Z15, Z14, Z14
-	VADDPD       Z11, Z5, Z15
-	VSUBPD       Z11, Z5, Z5
-	VADDPD       Z16, Z12, Z11
-	VSUBPD       Z16, Z12, Z12
-	VADDPD       Z14, Z9, Z16
-	VSUBPD       Z14, Z9, Z9
-	VADDPD       Z13, Z10, Z14
-	VSUBPD       Z13, Z10, Z10
-	VADDPD       Z15, Z7, Z13
-	VSUBPD       Z15, Z7, Z7
-	VADDPD       Z11, Z4, Z15
-	VSUBPD       Z11, Z4, Z4
-	VMOVUPD      Z13, K1, (R9)
+	VMULPD       Z12, Z4, Z18
+	VFNMADD231PD Z17, Z5, Z18
+	VMULPD       Z12, Z5, Z5
+	VFMADD231PD  Z17, Z4, Z5
+	VADDPD       Z18, Z16, Z4
+	VSUBPD       Z18, Z16, Z12
+	VADDPD       Z5, Z15, Z16
+	VSUBPD       Z5, Z15, Z5
+	VADDPD       Z4, Z0, Z15
+	VSUBPD       Z4, Z0, Z0
+	VADDPD       Z16, Z9, Z4
+	VSUBPD       Z16, Z9, Z9
+	VADDPD       Z5, Z8, Z16
+	VSUBPD       Z5, Z8, Z5
+	VADDPD       Z12, Z1, Z8
+	VSUBPD       Z12, Z1, Z1
+	VADDPD       Z15, Z13, Z12
+	VSUBPD       Z15, Z13, Z13
+	VADDPD       Z4, Z6, Z15
+	VSUBPD       Z4, Z6, Z4
+	VMOVUPD      Z12, K1, (R9)
 	VMOVUPD      Z15, K1, (R9)(BX*1)
 	LEAQ         (R9)(R10*4), DI
-	VMOVUPD      Z7, K1, (DI)
+	VMOVUPD      Z13, K1, (DI)
 	VMOVUPD      Z4, K1, (DI)(BX*1)
-	VADDPD       Z10, Z16, Z4
-	VSUBPD       Z16, Z10, Z7
-	VMOVAPD      Z8, Z10
-	VFMADD231PD  constant7<>+0(SB), Z4, Z10
-	VFNMADD231PD constant7<>+0(SB), Z4, Z8
-	VMOVAPD      Z1, Z4
-	VFMADD231PD  constant7<>+0(SB), Z7, Z4
-	VFNMADD231PD constant7<>+0(SB), Z7, Z1
+	VADDPD       Z1, Z16, Z4
+	VSUBPD       Z16, Z1, Z1
+	VMOVAPD      Z14, Z6
+	VFMADD231PD  constant7<>+0(SB), Z4, Z6
+	VFNMADD231PD constant7<>+0(SB), Z4, Z14
+	VMOVAPD      Z11, Z4
+	VFMADD231PD  constant7<>+0(SB), Z1, Z4
+	VFNMADD231PD constant7<>+0(SB), Z1, Z11
 	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z10, K1, (DI)
+	VMOVUPD      Z6, K1, (DI)
 	VMOVUPD      Z4, K1, (DI)(BX*1)
 	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z8, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
-	VADDPD       Z12, Z2, Z1
-	VSUBPD       Z12, Z2, Z2
-	VADDPD       Z5, Z3, Z4
-	VSUBPD       Z5, Z3, Z3
+	VMOVUPD      Z14, K1, (DI)
+	VMOVUPD      Z11, K1, (DI)(BX*1)
+	VADDPD       Z9, Z2, Z1
+	VSUBPD       Z9, Z2, Z2
+	VADDPD       Z0, Z10, Z4
+	VSUBPD       Z0, Z10, Z0
 	LEAQ         (R9)(R10*2), DI
 	VMOVUPD      Z1, K1, (DI)
-	VMOVUPD      Z3, K1, (DI)(BX*1)
+	VMOVUPD      Z0, K1, (DI)(BX*1)
 	LEAQ         (DI)(R10*4), DI
 	VMOVUPD      Z2, K1, (DI)
 	VMOVUPD      Z4, K1, (DI)(BX*1)
-	VADDPD       Z14, Z9, Z1
-	VSUBPD       Z9, Z14, Z2
-	VMOVAPD      Z0, Z3
-	VFMADD231PD  constant7<>+0(SB), Z2, Z3
-	VFNMADD231PD constant7<>+0(SB), Z2, Z0
-	VMOVAPD      Z6, Z2
+	VADDPD       Z8, Z5, Z0
+	VSUBPD       Z5, Z8, Z1
+	VMOVAPD      Z3, Z2
 	VFMADD231PD  constant7<>+0(SB), Z1, Z2
-	VFNMADD231PD constant7<>+0(SB), Z1, Z6
+	VFNMADD231PD constant7<>+0(SB), Z1, Z3
+	VMOVAPD      Z7, Z1
+	VFMADD231PD  constant7<>+0(SB), Z0, Z1
+	VFNMADD231PD constant7<>+0(SB), Z0, Z7
 	LEAQ         (R9)(R10*1), DI
 	LEAQ         (DI)(R10*2), DI
-	VMOVUPD      Z3, K1, (DI)
-	VMOVUPD      Z6, K1, (DI)(BX*1)
+	VMOVUPD      Z2, K1, (DI)
+	VMOVUPD      Z7, K1, (DI)(BX*1)
 	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z2, K1, (DI)(BX*1)
+	VMOVUPD      Z3, K1, (DI)
+	VMOVUPD      Z1, K1, (DI)(BX*1)
 
-whole140:
+whole152:
 	ADDQ $0x20, AX
 	ADDQ $0x70, CX
 	SUBQ $0x00000004, SI
 	CMPQ SI, $0x00000004
-	JGE  loop136
+	JGE  loop148
 
-rest137:
-	JMP done74
+rest149:
+	JMP done86
 
-next135:
-	MOVQ kind+0(FP), AX
-	CMPQ AX, $0x08
-	JNE  next141
+next147:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x08
+	JNE  next153
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
 	MOVQ srcIm_base+128(FP), CX
@@ -3937,9 +5133,9 @@ next135:
 	SUBQ BX, DX
 	MOVQ steps_len+16(FP), BX
 	CMPQ BX, $0x00000004
-	JL   rest143
+	JL   rest155
 
-loop142:
+loop154:
 	MOVQ  srcStride+160(FP), SI
 	SHLQ  $0x03, SI
 	MOVQ  SI, DI
@@ -3956,9 +5152,9 @@ loop142:
 	ADDQ  R10, R8
 	MOVQ  width+168(FP), R10
 	CMPQ  R10, $0x00000008
-	JL    rest145
+	JL    rest157
 
-loop144:
+loop156:
 	VMOVUPD      (SI), Z0
 	VMOVUPD      (SI)(CX*1), Z1
 	LEAQ         (SI)(DI*4), R11
@@ -4067,11 +5263,11 @@ loop144:
 	ADDQ         $0x40, R8
 	SUBQ         $0x00000008, R10
 	CMPQ         R10, $0x00000008
-	JGE          loop144
+	JGE          loop156
 
-rest145:
+rest157:
 	TESTQ        R10, R10
-	JZ           whole146
+	JZ           whole158
 	MOVQ         $-1, R11
 	BZHIQ        R10, R11, R11
 	KMOVW        R11, K1
@@ -4180,16 +5376,1042 @@ rest145:
 	VMOVUPD      Z0, K1, (SI)
 	VMOVUPD      Z2, K1, (SI)(DX*1)
 
-whole146:
+whole158:
 	ADDQ $0x20, AX
 	SUBQ $0x00000004, BX
 	CMPQ BX, $0x00000004
-	JGE  loop142
+	JGE  loop154
 
-rest143:
-	JMP done74
+rest155:
+	JMP done86
 
-next141:
-done74:
+next153:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x0c
+	JNE  next159
+	MOVQ steps_base+8(FP), AX
+	MOVQ factors_base+32(FP), CX
+	MOVQ srcIm_base+128(FP), CX
+	MOVQ srcRe_base+104(FP), DX
+	SUBQ DX, CX
+	MOVQ dstIm_base+80(FP), DX
+	MOVQ dstRe_base+56(FP), BX
+	SUBQ BX, DX
+	MOVQ steps_len+16(FP), BX
+	CMPQ BX, $0x00000004
+	JL   rest161
+
+loop160:
+	MOVQ  srcStride+160(FP), SI
+	SHLQ  $0x03, SI
+	MOVQ  SI, DI
+	IMULQ (AX), SI
+	IMULQ 8(AX), DI
+	MOVQ  srcRe_base+104(FP), R8
+	ADDQ  R8, SI
+	MOVQ  dstStride+152(FP), R8
+	SHLQ  $0x03, R8
+	MOVQ  R8, R9
+	IMULQ 16(AX), R8
+	IMULQ 24(AX), R9
+	MOVQ  dstRe_base+56(FP), R10
+	ADDQ  R10, R8
+	MOVQ  width+168(FP), R10
+	CMPQ  R10, $0x00000008
+	JL    rest163
+
+loop162:
+	VMOVUPD      (SI), Z0
+	VMOVUPD      (SI)(CX*1), Z1
+	LEAQ         (SI)(DI*2), R11
+	LEAQ         (R11)(DI*4), R11
+	VMOVUPD      (R11), Z2
+	VMOVUPD      (R11)(CX*1), Z3
+	VADDPD       Z2, Z0, Z4
+	VSUBPD       Z2, Z0, Z0
+	VADDPD       Z3, Z1, Z2
+	VSUBPD       Z3, Z1, Z1
+	LEAQ         (SI)(DI*1), R11
+	LEAQ         (R11)(DI*2), R11
+	VMOVUPD      (R11), Z3
+	VMOVUPD      (R11)(CX*1), Z5
+	LEAQ         (R11)(DI*2), R11
+	LEAQ         (R11)(DI*4), R11
+	VMOVUPD      (R11), Z6
+	VMOVUPD      (R11)(CX*1), Z7
+	VADDPD       Z6, Z3, Z8
+	VSUBPD       Z6, Z3, Z3
+	VADDPD       Z7, Z5, Z6
+	VSUBPD       Z7, Z5, Z5
+	VADDPD       Z8, Z4, Z7
+	VSUBPD       Z8, Z4, Z4
+	VADDPD       Z6, Z2, Z8
+	VSUBPD       Z6, Z2, Z2
+	VADDPD       Z5, Z0, Z6
+	VSUBPD       Z5, Z0, Z0
+	VADDPD       Z3, Z1, Z5
+	VSUBPD       Z3, Z1, Z1
+	LEAQ         (SI)(DI*4), R11
+	VMOVUPD      (R11), Z3
+	VMOVUPD      (R11)(CX*1), Z9
+	LEAQ         (R11)(DI*2), R11
+	LEAQ         (R11)(DI*4), R11
+	VMOVUPD      (R11), Z10
+	VMOVUPD      (R11)(CX*1), Z11
+	VADDPD       Z10, Z3, Z12
+	VSUBPD       Z10, Z3, Z3
+	VADDPD       Z11, Z9, Z10
+	VSUBPD       Z11, Z9, Z9
+	LEAQ         (SI)(DI*1), R11
+	LEAQ         (R11)(DI*2), R11
+	LEAQ         (R11)(DI*4), R11
+	VMOVUPD      (R11), Z11
+	VMOVUPD      (R11)(CX*1), Z13
+	LEAQ         (SI)(DI*1), R11
+	VMOVUPD      (R11), Z14
+	VMOVUPD      (R11)(CX*1), Z15
+	VADDPD       Z14, Z11, Z16
+	VSUBPD       Z14, Z11, Z11
+	VADDPD       Z15, Z13, Z14
+	VSUBPD       Z15, Z13, Z13
+	VADDPD       Z16, Z12, Z15
+	VSUBPD       Z16, Z12, Z12
+	VADDPD       Z14, Z10, Z16
+	VSUBPD       Z14, Z10, Z10
+	VADDPD       Z13, Z3, Z14
+	VSUBPD       Z13, Z3, Z3
+	VADDPD       Z11, Z9, Z13
+	VSUBPD       Z11, Z9, Z9
+	LEAQ         (SI)(DI*8), R11
+	VMOVUPD      (R11), Z11
+	VMOVUPD      (R11)(CX*1), Z17
+	LEAQ         (SI)(DI*2), R11
+	VMOVUPD      (R11), Z18
+	VMOVUPD      (R11)(CX*1), Z19
+	VADDPD       Z18, Z11, Z20
+	VSUBPD       Z18, Z11, Z11
+	VADDPD       Z19, Z17, Z18
+	VSUBPD       Z19, Z17, Z17
+	LEAQ         (R11)(DI*1), R11
+	LEAQ         (R11)(DI*8), R11
+	VMOVUPD      (R11), Z19
+	VMOVUPD      (R11)(CX*1), Z21
+	LEAQ         (SI)(DI*1), R11
+	LEAQ         (R11)(DI*4), R11
+	VMOVUPD      (R11), Z22
+	VMOVUPD      (R11)(CX*1), Z23
+	VADDPD       Z22, Z19, Z24
+	VSUBPD       Z22, Z19, Z19
+	VADDPD       Z23, Z21, Z22
+	VSUBPD       Z23, Z21, Z21
+	VADDPD       Z24, Z20, Z23
+	VSUBPD       Z24, Z20, Z20
+	VADDPD       Z22, Z18, Z24
+	VSUBPD       Z22, Z18, Z18
+	VADDPD       Z21, Z11, Z22
+	VSUBPD       Z21, Z11, Z11
+	VADDPD       Z19, Z17, Z21
+	VSUBPD       Z19, Z17, Z17
+	VADDPD       Z23, Z15, Z19
+	VSUBPD       Z23, Z15, Z15
+	VADDPD       Z24, Z16, Z23
+	VSUBPD       Z24, Z16, Z16
+	VADDPD       Z19, Z7, Z24
+	VADDPD       Z23, Z8, Z25
+	VMOVUPD      Z24, (R8)
+	VMOVUPD      Z25, (R8)(DX*1)
+	VFMADD231PD  constant0<>+0(SB), Z19, Z7
+	VFMADD231PD  constant0<>+0(SB), Z23, Z8
+	VMOVAPD      Z7, Z19
+	VFMADD231PD  constant1<>+0(SB), Z16, Z19
+	VFNMADD231PD constant1<>+0(SB), Z16, Z7
+	VMOVAPD      Z8, Z16
+	VFMADD231PD  constant1<>+0(SB), Z15, Z16
+	VFNMADD231PD constant1<>+0(SB), Z15, Z8
+	LEAQ         (R8)(R9*4), R11
+	VMOVUPD      Z19, (R11)
+	VMOVUPD      Z8, (R11)(DX*1)
+	LEAQ         (R11)(R9*4), R11
+	VMOVUPD      Z7, (R11)
+	VMOVUPD      Z16, (R11)(DX*1)
+	VADDPD       Z22, Z14, Z7
+	VSUBPD       Z22, Z14, Z8
+	VADDPD       Z17, Z9, Z14
+	VSUBPD       Z17, Z9, Z9
+	VADDPD       Z7, Z6, Z15
+	VADDPD       Z14, Z1, Z16
+	LEAQ         (R11)(R9*1), R11
+	VMOVUPD      Z15, (R11)
+	VMOVUPD      Z16, (R11)(DX*1)
+	VFMADD231PD  constant0<>+0(SB), Z7, Z6
+	VFMADD231PD  constant0<>+0(SB), Z14, Z1
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  constant1<>+0(SB), Z9, Z7
+	VFNMADD231PD constant1<>+0(SB), Z9, Z6
+	VMOVAPD      Z1, Z9
+	VFMADD231PD  constant1<>+0(SB), Z8, Z9
+	VFNMADD231PD constant1<>+0(SB), Z8, Z1
+	LEAQ         (R8)(R9*1), R11
+	VMOVUPD      Z7, (R11)
+	VMOVUPD      Z1, (R11)(DX*1)
+	LEAQ         (R11)(R9*4), R11
+	VMOVUPD      Z6, (R11)
+	VMOVUPD      Z9, (R11)(DX*1)
+	VADDPD       Z20, Z12, Z1
+	VSUBPD       Z20, Z12, Z6
+	VADDPD       Z18, Z10, Z7
+	VSUBPD       Z18, Z10, Z8
+	VADDPD       Z1, Z4, Z9
+	VADDPD       Z7, Z2, Z10
+	LEAQ         (R11)(R9*1), R11
+	VMOVUPD      Z9, (R11)
+	VMOVUPD      Z10, (R11)(DX*1)
+	VFMADD231PD  constant0<>+0(SB), Z1, Z4
+	VFMADD231PD  constant0<>+0(SB), Z7, Z2
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  constant1<>+0(SB), Z8, Z1
+	VFNMADD231PD constant1<>+0(SB), Z8, Z4
+	VMOVAPD      Z2, Z7
+	VFMADD231PD  constant1<>+0(SB), Z6, Z7
+	VFNMADD231PD constant1<>+0(SB), Z6, Z2
+	LEAQ         (R11)(R9*4), R11
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z2, (R11)(DX*1)
+	LEAQ         (R8)(R9*2), R11
+	VMOVUPD      Z4, (R11)
+	VMOVUPD      Z7, (R11)(DX*1)
+	VADDPD       Z11, Z3, Z1
+	VSUBPD       Z11, Z3, Z2
+	VADDPD       Z21, Z13, Z3
+	VSUBPD       Z21, Z13, Z4
+	VADDPD       Z1, Z0, Z6
+	VADDPD       Z3, Z5, Z7
+	LEAQ         (R11)(R9*1), R11
+	VMOVUPD      Z6, (R11)
+	VMOVUPD      Z7, (R11)(DX*1)
+	VFMADD231PD  constant0<>+0(SB), Z1, Z0
+	VFMADD231PD  constant0<>+0(SB), Z3, Z5
+	VMOVAPD      Z0, Z1
+	VFMADD231PD  constant1<>+0(SB), Z4, Z1
+	VFNMADD231PD constant1<>+0(SB), Z4, Z0
+	VMOVAPD      Z5, Z3
+	VFMADD231PD  constant1<>+0(SB), Z2, Z3
+	VFNMADD231PD constant1<>+0(SB), Z2, Z5
+	LEAQ         (R11)(R9*4), R11
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z5, (R11)(DX*1)
+	LEAQ         (R11)(R9*4), R11
+	VMOVUPD      Z0, (R11)
+	VMOVUPD      Z3, (R11)(DX*1)
+	ADDQ         $0x40, SI
+	ADDQ         $0x40, R8
+	SUBQ         $0x00000008, R10
+	CMPQ         R10, $0x00000008
+	JGE          loop162
+
+rest163:
+	TESTQ        R10, R10
+	JZ           whole164
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
+	VMOVUPD.Z    (SI), K1, Z0
+	VMOVUPD.Z    (SI)(CX*1), K1, Z1
+	LEAQ         (SI)(DI*2), R10
+	LEAQ         (R10)(DI*4), R10
+	VMOVUPD.Z    (R10), K1, Z2
+	VMOVUPD.Z    (R10)(CX*1), K1, Z3
+	VADDPD       Z2, Z0, Z4
+	VSUBPD       Z2, Z0, Z0
+	VADDPD       Z3, Z1, Z2
+	VSUBPD       Z3, Z1, Z1
+	LEAQ         (SI)(DI*1), R10
+	LEAQ         (R10)(DI*2), R10
+	VMOVUPD.Z    (R10), K1, Z3
+	VMOVUPD.Z    (R10)(CX*1), K1, Z5
+	LEAQ         (R10)(DI*2), R10
+	LEAQ         (R10)(DI*4), R10
+	VMOVUPD.Z    (R10), K1, Z6
+	VMOVUPD.Z    (R10)(CX*1), K1, Z7
+	VADDPD       Z6, Z3, Z8
+	VSUBPD       Z6, Z3, Z3
+	VADDPD       Z7, Z5, Z6
+	VSUBPD       Z7, Z5, Z5
+	VADDPD       Z8, Z4, Z7
+	VSUBPD       Z8, Z4, Z4
+	VADDPD       Z6, Z2, Z8
+	VSUBPD       Z6, Z2, Z2
+	VADDPD       Z5, Z0, Z6
+	VSUBPD       Z5, Z0, Z0
+	VADDPD       Z3, Z1, Z5
+	VSUBPD       Z3, Z1, Z1
+	LEAQ         (SI)(DI*4), R10
+	VMOVUPD.Z    (R10), K1, Z3
+	VMOVUPD.Z    (R10)(CX*1), K1, Z9
+	LEAQ         (R10)(DI*2), R10
+	LEAQ         (R10)(DI*4), R10
+	VMOVUPD.Z    (R10), K1, Z10
+	VMOVUPD.Z    (R10)(CX*1), K1, Z11
+	VADDPD       Z10, Z3, Z12
+	VSUBPD       Z10, Z3, Z3
+	VADDPD       Z11, Z9, Z10
+	VSUBPD       Z11, Z9, Z9
+	LEAQ         (SI)(DI*1), R10
+	LEAQ         (R10)(DI*2), R10
+	LEAQ         (R10)(DI*4), R10
+	VMOVUPD.Z    (R10), K1, Z11
+	VMOVUPD.Z    (R10)(CX*1), K1, Z13
+	LEAQ         (SI)(DI*1), R10
+	VMOVUPD.Z    (R10), K1, Z14
+	VMOVUPD.Z    (R10)(CX*1), K1, Z15
+	VADDPD       Z14, Z11, Z16
+	VSUBPD       Z14, Z11, Z11
+	VADDPD       Z15, Z13, Z14
+	VSUBPD       Z15, Z13, Z13
+	VADDPD       Z16, Z12, Z15
+	VSUBPD       Z16, Z12, Z12
+	VADDPD       Z14, Z10, Z16
+	VSUBPD       Z14, Z10, Z10
+	VADDPD       Z13, Z3, Z14
+	VSUBPD       Z13, Z3, Z3
+	VADDPD       Z11, Z9, Z13
+	VSUBPD       Z11, Z9, Z9
+	LEAQ         (SI)(DI*8), R10
+	VMOVUPD.Z    (R10), K1, Z11
+	VMOVUPD.Z    (R10)(CX*1), K1, Z17
+	LEAQ         (SI)(DI*2), R10
+	VMOVUPD.Z    (R10), K1, Z18
+	VMOVUPD.Z    (R10)(CX*1), K1, Z19
+	VADDPD       Z18, Z11, Z20
+	VSUBPD       Z18, Z11, Z11
+	VADDPD       Z19, Z17, Z18
+	VSUBPD       Z19, Z17, Z17
+	LEAQ         (R10)(DI*1), R10
+	LEAQ         (R10)(DI*8), R10
+	VMOVUPD.Z    (R10), K1, Z19
+	VMOVUPD.Z    (R10)(CX*1), K1, Z21
+	LEAQ         (SI)(DI*1), SI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPD.Z    (SI), K1, Z22
+	VMOVUPD.Z    (SI)(CX*1), K1, Z23
+	VADDPD       Z22, Z19, Z24
+	VSUBPD       Z22, Z19, Z19
+	VADDPD       Z23, Z21, Z22
+	VSUBPD       Z23, Z21, Z21
+	VADDPD       Z24, Z20, Z23
+	VSUBPD       Z24, Z20, Z20
+	VADDPD       Z22, Z18, Z24
+	VSUBPD       Z22, Z18, Z18
+	VADDPD       Z21, Z11, Z22
+	VSUBPD       Z21, Z11, Z11
+	VADDPD       Z19, Z17, Z21
+	VSUBPD       Z19, Z17, Z17
+	VADDPD       Z23, Z15, Z19
+	VSUBPD       Z23, Z15, Z15
+	VADDPD       Z24, Z16, Z23
+	VSUBPD       Z24, Z16, Z16
+	VADDPD       Z19, Z7, Z24
+	VADDPD       Z23, Z8, Z25
+	VMOVUPD      Z24, K1, (R8)
+	VMOVUPD      Z25, K1, (R8)(DX*1)
+	VFMADD231PD  constant0<>+0(SB), Z19, Z7
+	VFMADD231PD  constant0<>+0(SB), Z23, Z8
+	VMOVAPD      Z7, Z19
+	VFMADD231PD  constant1<>+0(SB), Z16, Z19
+	VFNMADD231PD constant1<>+0(SB), Z16, Z7
+	VMOVAPD      Z8, Z16
+	VFMADD231PD  constant1<>+0(SB), Z15, Z16
+	VFNMADD231PD constant1<>+0(SB), Z15, Z8
+	LEAQ         (R8)(R9*4), SI
+	VMOVUPD      Z19, K1, (SI)
+	VMOVUPD      Z8, K1, (SI)(DX*1)
+	LEAQ         (SI)(R9*4), SI
+	VMOVUPD      Z7, K1, (SI)
+	VMOVUPD      Z16, K1, (SI)(DX*1)
+	VADDPD       Z22, Z14, Z7
+	VSUBPD       Z22, Z14, Z8
+	VADDPD       Z17, Z9, Z14
+	VSUBPD       Z17, Z9, Z9
+	VADDPD       Z7, Z6, Z15
+	VADDPD       Z14, Z1, Z16
+	LEAQ         (SI)(R9*1), SI
+	VMOVUPD      Z15, K1, (SI)
+	VMOVUPD      Z16, K1, (SI)(DX*1)
+	VFMADD231PD  constant0<>+0(SB), Z7, Z6
+	VFMADD231PD  constant0<>+0(SB), Z14, Z1
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  constant1<>+0(SB), Z9, Z7
+	VFNMADD231PD constant1<>+0(SB), Z9, Z6
+	VMOVAPD      Z1, Z9
+	VFMADD231PD  constant1<>+0(SB), Z8, Z9
+	VFNMADD231PD constant1<>+0(SB), Z8, Z1
+	LEAQ         (R8)(R9*1), SI
+	VMOVUPD      Z7, K1, (SI)
+	VMOVUPD      Z1, K1, (SI)(DX*1)
+	LEAQ         (SI)(R9*4), SI
+	VMOVUPD      Z6, K1, (SI)
+	VMOVUPD      Z9, K1, (SI)(DX*1)
+	VADDPD       Z20, Z12, Z1
+	VSUBPD       Z20, Z12, Z6
+	VADDPD       Z18, Z10, Z7
+	VSUBPD       Z18, Z10, Z8
+	VADDPD       Z1, Z4, Z9
+	VADDPD       Z7, Z2, Z10
+	LEAQ         (SI)(R9*1), SI
+	VMOVUPD      Z9, K1, (SI)
+	VMOVUPD      Z10, K1, (SI)(DX*1)
+	VFMADD231PD  constant0<>+0(SB), Z1, Z4
+	VFMADD231PD  constant0<>+0(SB), Z7, Z2
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  constant1<>+0(SB), Z8, Z1
+	VFNMADD231PD constant1<>+0(SB), Z8, Z4
+	VMOVAPD      Z2, Z7
+	VFMADD231PD  constant1<>+0(SB), Z6, Z7
+	VFNMADD231PD constant1<>+0(SB), Z6, Z2
+	LEAQ         (SI)(R9*4), SI
+	VMOVUPD      Z1, K1, (SI)
+	VMOVUPD      Z2, K1, (SI)(DX*1)
+	LEAQ         (R8)(R9*2), SI
+	VMOVUPD      Z4, K1, (SI)
+	VMOVUPD      Z7, K1, (SI)(DX*1)
+	VADDPD       Z11, Z3, Z1
+	VSUBPD       Z11, Z3, Z2
+	VADDPD       Z21, Z13, Z3
+	VSUBPD       Z21, Z13, Z4
+	VADDPD       Z1, Z0, Z6
+	VADDPD       Z3, Z5, Z7
+	LEAQ         (SI)(R9*1), SI
+	VMOVUPD      Z6, K1, (SI)
+	VMOVUPD      Z7, K1, (SI)(DX*1)
+	VFMADD231PD  constant0<>+0(SB), Z1, Z0
+	VFMADD231PD  constant0<>+0(SB), Z3, Z5
+	VMOVAPD      Z0, Z1
+	VFMADD231PD  constant1<>+0(SB), Z4, Z1
+	VFNMADD231PD constant1<>+0(SB), Z4, Z0
+	VMOVAPD      Z5, Z3
+	VFMADD231PD  constant1<>+0(SB), Z2, Z3
+	VFNMADD231PD constant1<>+0(SB), Z2, Z5
+	LEAQ         (SI)(R9*4), SI
+	VMOVUPD      Z1, K1, (SI)
+	VMOVUPD      Z5, K1, (SI)(DX*1)
+	LEAQ         (SI)(R9*4), SI
+	VMOVUPD      Z0, K1, (SI)
+	VMOVUPD      Z3, K1, (SI)(DX*1)
+
+whole164:
+	ADDQ $0x20, AX
+	SUBQ $0x00000004, BX
+	CMPQ BX, $0x00000004
+	JGE  loop160
+
+rest161:
+	JMP done86
+
+next159:
+	MOVQ kind+0(FP), CX
+	CMPQ CX, $0x10
+	JNE  next165
+	MOVQ steps_base+8(FP), CX
+	MOVQ factors_base+32(FP), DX
+	MOVQ srcIm_base+128(FP), DX
+	MOVQ srcRe_base+104(FP), BX
+	SUBQ BX, DX
+	MOVQ dstIm_base+80(FP), BX
+	MOVQ dstRe_base+56(FP), SI
+	SUBQ SI, BX
+	MOVQ steps_len+16(FP), SI
+	CMPQ SI, $0x00000004
+	JL   rest167
+
+loop166:
+	MOVQ  srcStride+160(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  DI, R8
+	IMULQ (CX), DI
+	IMULQ 8(CX), R8
+	MOVQ  srcRe_base+104(FP), R9
+	ADDQ  R9, DI
+	MOVQ  dstStride+152(FP), R9
+	SHLQ  $0x03, R9
+	MOVQ  R9, R10
+	IMULQ 16(CX), R9
+	IMULQ 24(CX), R10
+	MOVQ  dstRe_base+56(FP), R11
+	ADDQ  R11, R9
+	MOVQ  width+168(FP), R11
+	CMPQ  R11, $0x00000008
+	JL    rest169
+
+loop168:
+	VMOVUPD      (DI), Z0
+	VMOVUPD      (DI)(DX*1), Z1
+	LEAQ         (DI)(R8*8), R12
+	VMOVUPD      (R12), Z2
+	VMOVUPD      (R12)(DX*1), Z3
+	VADDPD       Z2, Z0, Z4
+	VSUBPD       Z2, Z0, Z0
+	VADDPD       Z3, Z1, Z2
+	VSUBPD       Z3, Z1, Z1
+	LEAQ         (DI)(R8*4), R12
+	VMOVUPD      (R12), Z3
+	VMOVUPD      (R12)(DX*1), Z5
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Z6
+	VMOVUPD      (R12)(DX*1), Z7
+	VADDPD       Z6, Z3, Z8
+	VSUBPD       Z6, Z3, Z3
+	VADDPD       Z7, Z5, Z6
+	VSUBPD       Z7, Z5, Z5
+	VADDPD       Z8, Z4, Z7
+	VSUBPD       Z8, Z4, Z4
+	VADDPD       Z6, Z2, Z8
+	VSUBPD       Z6, Z2, Z2
+	VADDPD       Z5, Z0, Z6
+	VSUBPD       Z5, Z0, Z0
+	VADDPD       Z3, Z1, Z5
+	VSUBPD       Z3, Z1, Z1
+	LEAQ         (DI)(R8*1), R12
+	VMOVUPD      (R12), Z3
+	VMOVUPD      (R12)(DX*1), Z9
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Z10
+	VMOVUPD      (R12)(DX*1), Z11
+	VADDPD       Z10, Z3, Z12
+	VSUBPD       Z10, Z3, Z3
+	VADDPD       Z11, Z9, Z10
+	VSUBPD       Z11, Z9, Z9
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Z11
+	VMOVUPD      (R12)(DX*1), Z13
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Z14
+	VMOVUPD      (R12)(DX*1), Z15
+	VADDPD       Z14, Z11, Z16
+	VSUBPD       Z14, Z11, Z11
+	VADDPD       Z15, Z13, Z14
+	VSUBPD       Z15, Z13, Z13
+	VADDPD       Z16, Z12, Z15
+	VSUBPD       Z16, Z12, Z12
+	VADDPD       Z14, Z10, Z16
+	VSUBPD       Z14, Z10, Z10
+	VADDPD       Z13, Z3, Z14
+	VSUBPD       Z13, Z3, Z3
+	VADDPD       Z11, Z9, Z13
+	VSUBPD       Z11, Z9, Z9
+	LEAQ         (DI)(R8*2), R12
+	VMOVUPD      (R12), Z11
+	VMOVUPD      (R12)(DX*1), Z17
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Z18
+	VMOVUPD      (R12)(DX*1), Z19
+	VADDPD       Z18, Z11, Z20
+	VSUBPD       Z18, Z11, Z11
+	VADDPD       Z19, Z17, Z18
+	VSUBPD       Z19, Z17, Z17
+	LEAQ         (DI)(R8*2), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Z19
+	VMOVUPD      (R12)(DX*1), Z21
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Z22
+	VMOVUPD      (R12)(DX*1), Z23
+	VADDPD       Z22, Z19, Z24
+	VSUBPD       Z22, Z19, Z19
+	VADDPD       Z23, Z21, Z22
+	VSUBPD       Z23, Z21, Z21
+	VADDPD       Z24, Z20, Z23
+	VSUBPD       Z24, Z20, Z20
+	VADDPD       Z22, Z18, Z24
+	VSUBPD       Z22, Z18, Z18
+	VADDPD       Z21, Z11, Z22
+	VSUBPD       Z21, Z11, Z11
+	VADDPD       Z19, Z17, Z21
+	VSUBPD       Z19, Z17, Z17
+	VMOVUPD      Z22, (AX)
+	VMOVUPD      Z17, 64(AX)
+	VMOVUPD      Z20, 128(AX)
+	VMOVUPD      Z18, 192(AX)
+	VMOVUPD      Z11, 256(AX)
+	VMOVUPD      Z21, 320(AX)
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*2), R12
+	VMOVUPD      (R12), Z11
+	VMOVUPD      (R12)(DX*1), Z17
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Z18
+	VMOVUPD      (R12)(DX*1), Z19
+	VADDPD       Z18, Z11, Z20
+	VSUBPD       Z18, Z11, Z11
+	VADDPD       Z19, Z17, Z18
+	VSUBPD       Z19, Z17, Z17
+	LEAQ         (DI)(R8*1), R12
+	LEAQ         (R12)(R8*2), R12
+	LEAQ         (R12)(R8*4), R12
+	VMOVUPD      (R12), Z19
+	VMOVUPD      (R12)(DX*1), Z21
+	LEAQ         (R12)(R8*8), R12
+	VMOVUPD      (R12), Z22
+	VMOVUPD      (R12)(DX*1), Z25
+	VADDPD       Z22, Z19, Z26
+	VSUBPD       Z22, Z19, Z19
+	VADDPD       Z25, Z21, Z22
+	VSUBPD       Z25, Z21, Z21
+	VADDPD       Z26, Z20, Z25
+	VSUBPD       Z26, Z20, Z20
+	VADDPD       Z22, Z18, Z26
+	VSUBPD       Z22, Z18, Z18
+	VADDPD       Z21, Z11, Z22
+	VSUBPD       Z21, Z11, Z11
+	VADDPD       Z19, Z17, Z21
+	VSUBPD       Z19, Z17, Z17
+	VADDPD       Z23, Z7, Z19
+	VSUBPD       Z23, Z7, Z7
+	VADDPD       Z24, Z8, Z23
+	VSUBPD       Z24, Z8, Z8
+	VADDPD       Z25, Z15, Z24
+	VSUBPD       Z25, Z15, Z15
+	VADDPD       Z26, Z16, Z25
+	VSUBPD       Z26, Z16, Z16
+	VADDPD       Z24, Z19, Z26
+	VSUBPD       Z24, Z19, Z19
+	VADDPD       Z25, Z23, Z24
+	VSUBPD       Z25, Z23, Z23
+	VADDPD       Z16, Z7, Z25
+	VSUBPD       Z16, Z7, Z7
+	VADDPD       Z15, Z8, Z16
+	VSUBPD       Z15, Z8, Z8
+	VMOVUPD      Z26, (R9)
+	VMOVUPD      Z24, (R9)(BX*1)
+	LEAQ         (R9)(R10*4), R12
+	VMOVUPD      Z25, (R12)
+	VMOVUPD      Z8, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z19, (R12)
+	VMOVUPD      Z23, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z7, (R12)
+	VMOVUPD      Z16, (R12)(BX*1)
+	VMOVUPD      (AX), Z7
+	VMOVUPD      64(AX), Z8
+	VMULPD       constant7<>+0(SB), Z7, Z15
+	VFNMADD231PD constant8<>+0(SB), Z8, Z15
+	VMULPD       constant7<>+0(SB), Z8, Z8
+	VFMADD231PD  constant8<>+0(SB), Z7, Z8
+	VADDPD       Z15, Z6, Z7
+	VSUBPD       Z15, Z6, Z6
+	VADDPD       Z8, Z1, Z15
+	VSUBPD       Z8, Z1, Z1
+	VMULPD       constant9<>+0(SB), Z14, Z8
+	VFNMADD231PD constant10<>+0(SB), Z9, Z8
+	VMULPD       constant9<>+0(SB), Z9, Z9
+	VFMADD231PD  constant10<>+0(SB), Z14, Z9
+	VMULPD       constant11<>+0(SB), Z22, Z14
+	VFNMADD231PD constant12<>+0(SB), Z17, Z14
+	VMULPD       constant11<>+0(SB), Z17, Z17
+	VFMADD231PD  constant12<>+0(SB), Z22, Z17
+	VADDPD       Z14, Z8, Z16
+	VSUBPD       Z14, Z8, Z8
+	VADDPD       Z17, Z9, Z14
+	VSUBPD       Z17, Z9, Z9
+	VADDPD       Z16, Z7, Z17
+	VSUBPD       Z16, Z7, Z7
+	VADDPD       Z14, Z15, Z16
+	VSUBPD       Z14, Z15, Z14
+	VADDPD       Z9, Z6, Z15
+	VSUBPD       Z9, Z6, Z6
+	VADDPD       Z8, Z1, Z9
+	VSUBPD       Z8, Z1, Z1
+	LEAQ         (R9)(R10*1), R12
+	VMOVUPD      Z17, (R12)
+	VMOVUPD      Z16, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z15, (R12)
+	VMOVUPD      Z1, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z7, (R12)
+	VMOVUPD      Z14, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z6, (R12)
+	VMOVUPD      Z9, (R12)(BX*1)
+	VMOVUPD      128(AX), Z1
+	VMOVUPD      192(AX), Z6
+	VMULPD       constant13<>+0(SB), Z1, Z1
+	VADDPD       Z6, Z4, Z7
+	VSUBPD       Z6, Z4, Z4
+	VADDPD       Z1, Z2, Z6
+	VSUBPD       Z1, Z2, Z1
+	VMULPD       constant7<>+0(SB), Z12, Z2
+	VFNMADD231PD constant8<>+0(SB), Z10, Z2
+	VMULPD       constant7<>+0(SB), Z10, Z10
+	VFMADD231PD  constant8<>+0(SB), Z12, Z10
+	VMULPD       constant8<>+0(SB), Z20, Z8
+	VFNMADD231PD constant8<>+0(SB), Z18, Z8
+	VMULPD       constant8<>+0(SB), Z18, Z18
+	VFMADD231PD  constant8<>+0(SB), Z20, Z18
+	VADDPD       Z8, Z2, Z9
+	VSUBPD       Z8, Z2, Z2
+	VADDPD       Z18, Z10, Z8
+	VSUBPD       Z18, Z10, Z10
+	VADDPD       Z9, Z7, Z12
+	VSUBPD       Z9, Z7, Z7
+	VADDPD       Z8, Z6, Z9
+	VSUBPD       Z8, Z6, Z6
+	VADDPD       Z10, Z4, Z8
+	VSUBPD       Z10, Z4, Z4
+	VADDPD       Z2, Z1, Z10
+	VSUBPD       Z2, Z1, Z1
+	LEAQ         (R9)(R10*2), R12
+	VMOVUPD      Z12, (R12)
+	VMOVUPD      Z9, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z8, (R12)
+	VMOVUPD      Z1, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z7, (R12)
+	VMOVUPD      Z6, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z4, (R12)
+	VMOVUPD      Z10, (R12)(BX*1)
+	VMOVUPD      256(AX), Z1
+	VMOVUPD      320(AX), Z2
+	VMULPD       constant8<>+0(SB), Z1, Z4
+	VFNMADD231PD constant8<>+0(SB), Z2, Z4
+	VMULPD       constant8<>+0(SB), Z2, Z2
+	VFMADD231PD  constant8<>+0(SB), Z1, Z2
+	VADDPD       Z4, Z0, Z1
+	VSUBPD       Z4, Z0, Z0
+	VADDPD       Z2, Z5, Z4
+	VSUBPD       Z2, Z5, Z2
+	VMULPD       constant11<>+0(SB), Z3, Z5
+	VFNMADD231PD constant12<>+0(SB), Z13, Z5
+	VMULPD       constant11<>+0(SB), Z13, Z13
+	VFMADD231PD  constant12<>+0(SB), Z3, Z13
+	VMULPD       constant12<>+0(SB), Z11, Z3
+	VFNMADD231PD constant11<>+0(SB), Z21, Z3
+	VMULPD       constant12<>+0(SB), Z21, Z21
+	VFMADD231PD  constant11<>+0(SB), Z11, Z21
+	VADDPD       Z3, Z5, Z6
+	VSUBPD       Z3, Z5, Z3
+	VADDPD       Z21, Z13, Z5
+	VSUBPD       Z21, Z13, Z7
+	VADDPD       Z6, Z1, Z8
+	VSUBPD       Z6, Z1, Z1
+	VADDPD       Z5, Z4, Z6
+	VSUBPD       Z5, Z4, Z4
+	VADDPD       Z7, Z0, Z5
+	VSUBPD       Z7, Z0, Z0
+	VADDPD       Z3, Z2, Z7
+	VSUBPD       Z3, Z2, Z2
+	LEAQ         (R9)(R10*1), R12
+	LEAQ         (R12)(R10*2), R12
+	VMOVUPD      Z8, (R12)
+	VMOVUPD      Z6, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z5, (R12)
+	VMOVUPD      Z2, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z1, (R12)
+	VMOVUPD      Z4, (R12)(BX*1)
+	LEAQ         (R12)(R10*4), R12
+	VMOVUPD      Z0, (R12)
+	VMOVUPD      Z7, (R12)(BX*1)
+	ADDQ         $0x40, DI
+	ADDQ         $0x40, R9
+	SUBQ         $0x00000008, R11
+	CMPQ         R11, $0x00000008
+	JGE          loop168
+
+rest169:
+	TESTQ        R11, R11
+	JZ           whole170
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (DI), K1, Z0
+	VMOVUPD.Z    (DI)(DX*1), K1, Z1
+	LEAQ         (DI)(R8*8), R11
+	VMOVUPD.Z    (R11), K1, Z2
+	VMOVUPD.Z    (R11)(DX*1), K1, Z3
+	VADDPD       Z2, Z0, Z4
+	VSUBPD       Z2, Z0, Z0
+	VADDPD       Z3, Z1, Z2
+	VSUBPD       Z3, Z1, Z1
+	LEAQ         (DI)(R8*4), R11
+	VMOVUPD.Z    (R11), K1, Z3
+	VMOVUPD.Z    (R11)(DX*1), K1, Z5
+	LEAQ         (R11)(R8*8), R11
+	VMOVUPD.Z    (R11), K1, Z6
+	VMOVUPD.Z    (R11)(DX*1), K1, Z7
+	VADDPD       Z6, Z3, Z8
+	VSUBPD       Z6, Z3, Z3
+	VADDPD       Z7, Z5, Z6
+	VSUBPD       Z7, Z5, Z5
+	VADDPD       Z8, Z4, Z7
+	VSUBPD       Z8, Z4, Z4
+	VADDPD       Z6, Z2, Z8
+	VSUBPD       Z6, Z2, Z2
+	VADDPD       Z5, Z0, Z6
+	VSUBPD       Z5, Z0, Z0
+	VADDPD       Z3, Z1, Z5
+	VSUBPD       Z3, Z1, Z1
+	LEAQ         (DI)(R8*1), R11
+	VMOVUPD.Z    (R11), K1, Z3
+	VMOVUPD.Z    (R11)(DX*1), K1, Z9
+	LEAQ         (R11)(R8*8), R11
+	VMOVUPD.Z    (R11), K1, Z10
+	VMOVUPD.Z    (R11)(DX*1), K1, Z11
+	VADDPD       Z10, Z3, Z12
+	VSUBPD       Z10, Z3, Z3
+	VADDPD       Z11, Z9, Z10
+	VSUBPD       Z11, Z9, Z9
+	LEAQ         (DI)(R8*1), R11
+	LEAQ         (R11)(R8*4), R11
+	VMOVUPD.Z    (R11), K1, Z11
+	VMOVUPD.Z    (R11)(DX*1), K1, Z13
+	LEAQ         (R11)(R8*8), R11
+	VMOVUPD.Z    (R11), K1, Z14
+	VMOVUPD.Z    (R11)(DX*1), K1, Z15
+	VADDPD       Z14, Z11, Z16
+	VSUBPD       Z14, Z11, Z11
+	VADDPD       Z15, Z13, Z14
+	VSUBPD       Z15, Z13, Z13
+	VADDPD       Z16, Z12, Z15
+	VSUBPD       Z16, Z12, Z12
+	VADDPD       Z14, Z10, Z16
+	VSUBPD       Z14, Z10, Z10
+	VADDPD       Z13, Z3, Z14
+	VSUBPD       Z13, Z3, Z3
+	VADDPD       Z11, Z9, Z13
+	VSUBPD       Z11, Z9, Z9
+	LEAQ         (DI)(R8*2), R11
+	VMOVUPD.Z    (R11), K1, Z11
+	VMOVUPD.Z    (R11)(DX*1), K1, Z17
+	LEAQ         (R11)(R8*8), R11
+	VMOVUPD.Z    (R11), K1, Z18
+	VMOVUPD.Z    (R11)(DX*1), K1, Z19
+	VADDPD       Z18, Z11, Z20
+	VSUBPD       Z18, Z11, Z11
+	VADDPD       Z19, Z17, Z18
+	VSUBPD       Z19, Z17, Z17
+	LEAQ         (DI)(R8*2), R11
+	LEAQ         (R11)(R8*4), R11
+	VMOVUPD.Z    (R11), K1, Z19
+	VMOVUPD.Z    (R11)(DX*1), K1, Z21
+	LEAQ         (R11)(R8*8), R11
+	VMOVUPD.Z    (R11), K1, Z22
+	VMOVUPD.Z    (R11)(DX*1), K1, Z23
+	VADDPD       Z22, Z19, Z24
+	VSUBPD       Z22, Z19, Z19
+	VADDPD       Z23, Z21, Z22
+	VSUBPD       Z23, Z21, Z21
+	VADDPD       Z24, Z20, Z23
+	VSUBPD       Z24, Z20, Z20
+	VADDPD       Z22, Z18, Z24
+	VSUBPD       Z22, Z18, Z18
+	VADDPD       Z21, Z11, Z22
+	VSUBPD       Z21, Z11, Z11
+	VADDPD       Z19, Z17, Z21
+	VSUBPD       Z19, Z17, Z17
+	VMOVUPD      Z22, (AX)
+	VMOVUPD      Z17, 64(AX)
+	VMOVUPD      Z20, 128(AX)
+	VMOVUPD      Z18, 192(AX)
+	VMOVUPD      Z11, 256(AX)
+	VMOVUPD      Z21, 320(AX)
+	LEAQ         (DI)(R8*1), R11
+	LEAQ         (R11)(R8*2), R11
+	VMOVUPD.Z    (R11), K1, Z11
+	VMOVUPD.Z    (R11)(DX*1), K1, Z17
+	LEAQ         (R11)(R8*8), R11
+	VMOVUPD.Z    (R11), K1, Z18
+	VMOVUPD.Z    (R11)(DX*1), K1, Z19
+	VADDPD       Z18, Z11, Z20
+	VSUBPD       Z18, Z11, Z11
+	VADDPD       Z19, Z17, Z18
+	VSUBPD       Z19, Z17, Z17
+	LEAQ         (DI)(R8*1), DI
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPD.Z    (DI), K1, Z19
+	VMOVUPD.Z    (DI)(DX*1), K1, Z21
+	LEAQ         (DI)(R8*8), DI
+	VMOVUPD.Z    (DI), K1, Z22
+	VMOVUPD.Z    (DI)(DX*1), K1, Z25
+	VADDPD       Z22, Z19, Z26
+	VSUBPD       Z22, Z19, Z19
+	VADDPD       Z25, Z21, Z22
+	VSUBPD       Z25, Z21, Z21
+	VADDPD       Z26, Z20, Z25
+	VSUBPD       Z26, Z20, Z20
+	VADDPD       Z22, Z18, Z26
+	VSUBPD       Z22, Z18, Z18
+	VADDPD       Z21, Z11, Z22
+	VSUBPD       Z21, Z11, Z11
+	VADDPD       Z19, Z17, Z21
+	VSUBPD       Z19, Z17, Z17
+	VADDPD       Z23, Z7, Z19
+	VSUBPD       Z23, Z7, Z7
+	VADDPD       Z24, Z8, Z23
+	VSUBPD       Z24, Z8, Z8
+	VADDPD       Z25, Z15, Z24
+	VSUBPD       Z25, Z15, Z15
+	VADDPD       Z26, Z16, Z25
+	VSUBPD       Z26, Z16, Z16
+	VADDPD       Z24, Z19, Z26
+	VSUBPD       Z24, Z19, Z19
+	VADDPD       Z25, Z23, Z24
+	VSUBPD       Z25, Z23, Z23
+	VADDPD       Z16, Z7, Z25
+	VSUBPD       Z16, Z7, Z7
+	VADDPD       Z15, Z8, Z16
+	VSUBPD       Z15, Z8, Z8
+	VMOVUPD      Z26, K1, (R9)
+	VMOVUPD      Z24, K1, (R9)(BX*1)
+	LEAQ         (R9)(R10*4), DI
+	VMOVUPD      Z25, K1, (DI)
+	VMOVUPD      Z8, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z19, K1, (DI)
+	VMOVUPD      Z23, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z7, K1, (DI)
+	VMOVUPD      Z16, K1, (DI)(BX*1)
+	VMOVUPD      (AX), Z7
+	VMOVUPD      64(AX), Z8
+	VMULPD       constant7<>+0(SB), Z7, Z15
+	VFNMADD231PD constant8<>+0(SB), Z8, Z15
+	VMULPD       constant7<>+0(SB), Z8, Z8
+	VFMADD231PD  constant8<>+0(SB), Z7, Z8
+	VADDPD       Z15, Z6, Z7
+	VSUBPD       Z15, Z6, Z6
+	VADDPD       Z8, Z1, Z15
+	VSUBPD       Z8, Z1, Z1
+	VMULPD       constant9<>+0(SB), Z14, Z8
+	VFNMADD231PD constant10<>+0(SB), Z9, Z8
+	VMULPD       constant9<>+0(SB), Z9, Z9
+	VFMADD231PD  constant10<>+0(SB), Z14, Z9
+	VMULPD       constant11<>+0(SB), Z22, Z14
+	VFNMADD231PD constant12<>+0(SB), Z17, Z14
+	VMULPD       constant11<>+0(SB), Z17, Z17
+	VFMADD231PD  constant12<>+0(SB), Z22, Z17
+	VADDPD       Z14, Z8, Z16
+	VSUBPD       Z14, Z8, Z8
+	VADDPD       Z17, Z9, Z14
+	VSUBPD       Z17, Z9, Z9
+	VADDPD       Z16, Z7, Z17
+	VSUBPD       Z16, Z7, Z7
+	VADDPD       Z14, Z15, Z16
+	VSUBPD       Z14, Z15, Z14
+	VADDPD       Z9, Z6, Z15
+	VSUBPD       Z9, Z6, Z6
+	VADDPD       Z8, Z1, Z9
+	VSUBPD       Z8, Z1, Z1
+	LEAQ         (R9)(R10*1), DI
+	VMOVUPD      Z17, K1, (DI)
+	VMOVUPD      Z16, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z15, K1, (DI)
+	VMOVUPD      Z1, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z7, K1, (DI)
+	VMOVUPD      Z14, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z6, K1, (DI)
+	VMOVUPD      Z9, K1, (DI)(BX*1)
+	VMOVUPD      128(AX), Z1
+	VMOVUPD      192(AX), Z6
+	VMULPD       constant13<>+0(SB), Z1, Z1
+	VADDPD       Z6, Z4, Z7
+	VSUBPD       Z6, Z4, Z4
+	VADDPD       Z1, Z2, Z6
+	VSUBPD       Z1, Z2, Z1
+	VMULPD       constant7<>+0(SB), Z12, Z2
+	VFNMADD231PD constant8<>+0(SB), Z10, Z2
+	VMULPD       constant7<>+0(SB), Z10, Z10
+	VFMADD231PD  constant8<>+0(SB), Z12, Z10
+	VMULPD       constant8<>+0(SB), Z20, Z8
+	VFNMADD231PD constant8<>+0(SB), Z18, Z8
+	VMULPD       constant8<>+0(SB), Z18, Z18
+	VFMADD231PD  constant8<>+0(SB), Z20, Z18
+	VADDPD       Z8, Z2, Z9
+	VSUBPD       Z8, Z2, Z2
+	VADDPD       Z18, Z10, Z8
+	VSUBPD       Z18, Z10, Z10
+	VADDPD       Z9, Z7, Z12
+	VSUBPD       Z9, Z7, Z7
+	VADDPD       Z8, Z6, Z9
+	VSUBPD       Z8, Z6, Z6
+	VADDPD       Z10, Z4, Z8
+	VSUBPD       Z10, Z4, Z4
+	VADDPD       Z2, Z1, Z10
+	VSUBPD       Z2, Z1, Z1
+	LEAQ         (R9)(R10*2), DI
+	VMOVUPD      Z12, K1, (DI)
+	VMOVUPD      Z9, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z8, K1, (DI)
+	VMOVUPD      Z1, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z7, K1, (DI)
+	VMOVUPD      Z6, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z4, K1, (DI)
+	VMOVUPD      Z10, K1, (DI)(BX*1)
+	VMOVUPD      256(AX), Z1
+	VMOVUPD      320(AX), Z2
+	VMULPD       constant8<>+0(SB), Z1, Z4
+	VFNMADD231PD constant8<>+0(SB), Z2, Z4
+	VMULPD       constant8<>+0(SB), Z2, Z2
+	VFMADD231PD  constant8<>+0(SB), Z1, Z2
+	VADDPD       Z4, Z0, Z1
+	VSUBPD       Z4, Z0, Z0
+	VADDPD       Z2, Z5, Z4
+	VSUBPD       Z2, Z5, Z2
+	VMULPD       constant11<>+0(SB), Z3, Z5
+	VFNMADD231PD constant12<>+0(SB), Z13, Z5
+	VMULPD       constant11<>+0(SB), Z13, Z13
+	VFMADD231PD  constant12<>+0(SB), Z3, Z13
+	VMULPD       constant12<>+0(SB), Z11, Z3
+	VFNMADD231PD constant11<>+0(SB), Z21, Z3
+	VMULPD       constant12<>+0(SB), Z21, Z21
+	VFMADD231PD  constant11<>+0(SB), Z11, Z21
+	VADDPD       Z3, Z5, Z6
+	VSUBPD       Z3, Z5, Z3
+	VADDPD       Z21, Z13, Z5
+	VSUBPD       Z21, Z13, Z7
+	VADDPD       Z6, Z1, Z8
+	VSUBPD       Z6, Z1, Z1
+	VADDPD       Z5, Z4, Z6
+	VSUBPD       Z5, Z4, Z4
+	VADDPD       Z7, Z0, Z5
+	VSUBPD       Z7, Z0, Z0
+	VADDPD       Z3, Z2, Z7
+	VSUBPD       Z3, Z2, Z2
+	LEAQ         (R9)(R10*1), DI
+	LEAQ         (DI)(R10*2), DI
+	VMOVUPD      Z8, K1, (DI)
+	VMOVUPD      Z6, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z5, K1, (DI)
+	VMOVUPD      Z2, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z1, K1, (DI)
+	VMOVUPD      Z4, K1, (DI)(BX*1)
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPD      Z0, K1, (DI)
+	VMOVUPD      Z7, K1, (DI)(BX*1)
+
+whole170:
+	ADDQ $0x20, CX
+	SUBQ $0x00000004, SI
+	CMPQ SI, $0x00000004
+	JGE  loop166
+
+rest167:
+	JMP done86
+
+next165:
+done86:
 	VZEROUPPER
 	RET

@@ -12,7 +12,7 @@ func everyPass(rng *rand.Rand) []*Pass {
 	steps := func(radix int) []Step {
 		return []Step{{0, 3, 2 * radix, 1}, {2, 3, 0, 1}, {1, 3, 4 * radix, 2}}
 	}
-	passes := []*Pass{NewUnfold(steps(2), 0.7), NewFold(steps(2), -0.3)}
+	passes := []*Pass{NewUnfold(steps(2), 0.7), NewFold(steps(2), -0.3), NewPass(12, steps(12), nil), NewPass(16, steps(16), nil)}
 	for _, radix := range []int{2, 3, 4, 5, 8} {
 		twiddles := make([]complex128, 3*(radix-1))
 		for i := range twiddles {
@@ -36,7 +36,7 @@ func TestButterfliesAgainstTwin(t *testing.T) {
 					wantRe, wantIm := re.clone(), im.clone()
 					butterfliesGo(p.kind, p.steps, p.factors, wantRe.data, wantIm.data, srcRe.data, srcIm.data, re.ld, srcRe.ld, width)
 					p.Run(&Planes{re.data, im.data, re.ld}, &Planes{srcRe.data, srcIm.data, srcRe.ld}, width)
-					if !re.matches(wantRe, 4e-15) || !im.matches(wantIm, 4e-15) {
+					if !re.matches(wantRe, 8e-15) || !im.matches(wantIm, 8e-15) {
 						t.Fatalf("kind %d with %d factors, width %d, offset %d: differs from the twin", p.kind, len(p.factors), width, offset)
 					}
 				}

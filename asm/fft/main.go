@@ -19,6 +19,9 @@ const (
 	kindFold   = 1
 )
 
+// parkingBytes is room for the twelve numbers that radix 16 parks under AVX2.
+const parkingBytes = 12 * 64
+
 func main() {
 	kernel.Generate("butterfly", kernel.Kernel{
 		Name:      "butterflies",
@@ -30,41 +33,49 @@ func main() {
 // butterflies branches to the pass for the kind, with or without twiddles.
 func butterflies(w vec.Width) {
 	done := vec.Label("done")
-	spill := build.AllocLocal(6 * vec.AVX2.Bytes())
-	variant := func(kind int, twiddled bool, factors int, body func(*butterfly)) {
+	build.Attributes(0) // the frame is too large to skip the stack check
+	stack := build.GP64()
+	build.LEAQ(build.AllocLocal(parkingBytes+64).Offset(63), stack)
+	build.ANDQ(operand.I8(-64), stack)
+	variant := func(kind int, twiddles int, body func(*butterfly)) {
 		next := vec.Label("next")
 		build.CMPQ(vec.Int("kind"), operand.U8(kind))
 		build.JNE(next)
-		if twiddled {
+		if twiddles > 0 {
 			build.CMPQ(vec.Len("factors"), operand.U8(0))
 			build.JE(next)
 		}
-		pass(butterfly{Width: w, twiddled: twiddled, spill: spill}, factors, body)
+		pass(butterfly{Width: w, twiddled: twiddles > 0, stack: operand.Mem{Base: stack}}, twiddles, body)
 		build.JMP(done)
 		build.Label(string(next))
 	}
-	variant(kindUnfold, false, 0, (*butterfly).unfold)
-	variant(kindFold, false, 0, (*butterfly).fold)
+	variant(kindUnfold, 0, (*butterfly).unfold)
+	variant(kindFold, 0, (*butterfly).fold)
 	for radix, body := range []func(*butterfly){
 		2: (*butterfly).radix2, 3: (*butterfly).radix3, 4: (*butterfly).radix4, 5: (*butterfly).radix5, 8: (*butterfly).radix8,
 	} {
 		if body != nil {
-			variant(radix, true, 2*(radix-1), body)
-			variant(radix, false, 0, body)
+			variant(radix, radix-1, body)
+			variant(radix, 0, body)
 		}
 	}
+	variant(12, 0, (*butterfly).radix12)
+	variant(16, 0, (*butterfly).radix16)
 	build.Label(string(done))
 }
 
 // pass emits the loops over the steps and over the batch. Each step uses up
-// the given number of factors.
-func pass(b butterfly, factors int, body func(*butterfly)) {
+// the given number of twiddles.
+func pass(b butterfly, twiddles int, body func(*butterfly)) {
 	step := operand.Mem{Base: vec.Base("steps")}
 	b.factors = operand.Mem{Base: vec.Base("factors")}
 	b.src.imag, b.dst.imag = imagOffset("src"), imagOffset("dst")
 	vec.While(vec.Len("steps"), 4, func() {
 		b.src.seek("src", step)
 		b.dst.seek("dst", step.Offset(16))
+		for k := range min(twiddles, (b.Registers-vec.AVX2.Registers)/3) {
+			b.twiddles = append(b.twiddles, b.twiddle(k+1))
+		}
 		left := vec.Int("width")
 		vec.While(left, b.Lanes, func() {
 			body(new(b))
@@ -78,8 +89,8 @@ func pass(b butterfly, factors int, body func(*butterfly)) {
 		body(new(b))
 		build.Label(string(whole))
 		build.ADDQ(operand.U8(32), step.Base)
-		if factors > 0 {
-			build.ADDQ(operand.U8(8*factors), b.factors.Base)
+		if twiddles > 0 {
+			build.ADDQ(operand.U8(16*twiddles), b.factors.Base)
 		}
 	})
 }

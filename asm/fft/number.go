@@ -42,13 +42,40 @@ func (b *butterfly) load(k int) number {
 	if !b.twiddled || k == 0 {
 		return x
 	}
-	cos, sin := b.Broadcast(b.factors.Offset(16*k-16)), b.Broadcast(b.factors.Offset(16*k-8))
-	y := number{b.New(), cos}
+	if k <= len(b.twiddles) {
+		return b.rotated(x, b.twiddles[k-1].re, b.twiddles[k-1].im)
+	}
+	w := b.twiddle(k)
+	return b.rotated(x, w.re, w.im)
+}
+
+// twiddle loads that of leg k.
+func (b *butterfly) twiddle(k int) number {
+	return number{b.Broadcast(b.factors.Offset(16*k - 16)), b.Broadcast(b.factors.Offset(16*k - 8))}
+}
+
+// rotated returns x(cos + i sin), and overwrites x.
+func (b *butterfly) rotated(x number, cos, sin operand.Op) number {
+	y := number{b.New(), x.im}
 	build.VMULPD(cos, x.re, y.re)
-	build.VMULPD(cos, x.im, y.im)
 	build.VFNMADD231PD(sin, x.im, y.re)
+	build.VMULPD(cos, x.im, y.im)
 	build.VFMADD231PD(sin, x.re, y.im)
 	return y
+}
+
+// sixteenths returns x exp(-2πik/16), and overwrites x.
+func (b *butterfly) sixteenths(x number, k int) number {
+	const cos1, sin1, half = 0.923879532511286756128183189396788287, 0.382683432365089771728459984030398867, math.Sqrt2 / 2
+	switch k {
+	case 0:
+		return x
+	case 4:
+		build.VMULPD(constant(-1), x.re, x.re)
+		return number{x.im, x.re}
+	}
+	w := [...][2]float64{1: {cos1, -sin1}, 2: {half, -half}, 3: {sin1, -cos1}, 6: {-half, -half}, 9: {-cos1, sin1}}[k]
+	return b.rotated(x, constant(w[0]), constant(w[1]))
 }
 
 func (b *butterfly) store(k int, x number) {
@@ -57,13 +84,10 @@ func (b *butterfly) store(k int, x number) {
 	b.Store(x.im, im, b.mask)
 }
 
-// park sets x aside, and the result fetches it. AVX2 has registers only for slot
-// 0; its other slots are on the stack.
-func (b *butterfly) park(slot int, x number) func() number {
-	if b.Width == vec.AVX512 || slot == 0 {
-		return func() number { return x }
-	}
-	re, im := b.spill.Offset((2*slot-2)*b.Bytes()), b.spill.Offset((2*slot-1)*b.Bytes())
+// park puts x on the stack. The result fetches it.
+func (b *butterfly) park(x number) func() number {
+	re, im := b.stack, b.stack.Offset(b.Bytes())
+	b.stack = im.Offset(b.Bytes())
 	b.Store(x.re, re, nil)
 	b.Store(x.im, im, nil)
 	return func() number { return number{b.Load(re, nil), b.Load(im, nil)} }

@@ -15,34 +15,58 @@ type butterfly struct {
 	src, dst legs
 	factors  operand.Mem
 	twiddled bool
+	twiddles []number // those of the first legs, if they stay in registers
 	mask     vec.Mask
-	spill    operand.Mem
+	stack    operand.Mem // where the next number is parked
 }
 
 func (b *butterfly) radix2() {
 	b.storePair(0, 1, b.load(0), b.load(1), straight, 1)
 }
 
-func (b *butterfly) radix3() {
-	x0 := b.load(0)
-	sum, difference := b.pair(b.load(1), b.load(2), straight, 1)
-	b.store(0, b.add(x0, sum))
-	b.storePair(1, 2, b.addScaled(x0, -0.5, sum), difference, turned, math.Sqrt(3)/2)
+// three writes the transform of x0, x1 and x2 to the given legs.
+func (b *butterfly) three(legs [3]int, x0, x1, x2 number) {
+	sum, difference := b.pair(x1, x2, straight, 1)
+	b.store(legs[0], b.add(x0, sum))
+	b.storePair(legs[1], legs[2], b.addScaled(x0, -0.5, sum), difference, turned, math.Sqrt(3)/2)
 }
 
-// four returns the transform of the legs first, first+apart, ...
-func (b *butterfly) four(first, apart int) (y [4]number) {
-	evenSum, evenDifference := b.pair(b.load(first), b.load(first+2*apart), straight, 1)
-	oddSum, oddDifference := b.pair(b.load(first+apart), b.load(first+3*apart), straight, 1)
+func (b *butterfly) radix3() { b.three([3]int{0, 1, 2}, b.load(0), b.load(1), b.load(2)) }
+
+// four returns the transform of x(0) to x(3).
+func (b *butterfly) four(x func(j int) number) (y [4]number) {
+	evenSum, evenDifference := b.pair(x(0), x(2), straight, 1)
+	oddSum, oddDifference := b.pair(x(1), x(3), straight, 1)
 	y[0], y[2] = b.pair(evenSum, oddSum, straight, 1)
 	y[1], y[3] = b.pair(evenDifference, oddDifference, turned, 1)
 	return y
 }
 
 func (b *butterfly) radix4() {
-	for k, y := range b.four(0, 1) {
+	for k, y := range b.four(b.load) {
 		b.store(k, y)
 	}
+}
+
+// fours starts a larger butterfly with count transforms of length 4, of which
+// number i reads the legs leg(i, 0) to leg(i, 3). Their results are fetched by
+// calling them; those that the registers have no room for wait on the stack.
+func (b *butterfly) fours(count int, leg func(i, j int) int) [][4]func() number {
+	room := (b.Registers - 14) / 2 // beside the last transform, temporaries and the mask
+	if count > 2 && b.Width == vec.AVX2 {
+		room = 0
+	}
+	results := make([][4]func() number, count)
+	for i := range results {
+		for k, y := range b.four(func(j int) number { return b.load(leg(i, j)) }) {
+			if i == count-1 || 4*i+k < room {
+				results[i][k] = func() number { return y }
+			} else {
+				results[i][k] = b.park(y)
+			}
+		}
+	}
+	return results
 }
 
 func (b *butterfly) radix5() {
@@ -63,16 +87,32 @@ func (b *butterfly) radix5() {
 }
 
 func (b *butterfly) radix8() {
-	var even [4]func() number
-	for k, y := range b.four(0, 2) {
-		even[k] = b.park(k, y)
-	}
-	for k, odd := range b.four(1, 2) {
-		scale := 1.0
+	y := b.fours(2, func(i, j int) int { return i + 2*j })
+	for k := range 4 {
+		odd, scale := y[1][k](), 1.0
 		if k%2 == 1 {
 			odd, scale = b.eighth(odd), math.Sqrt2/2
 		}
-		b.storePair(k, k+4, even[k](), odd, k >= 2, scale)
+		b.storePair(k, k+4, y[0][k](), odd, k >= 2, scale)
+	}
+}
+
+// radix12 fuses passes of radix 4 and 3. In Good's order of the legs it needs
+// no twiddles between them.
+func (b *butterfly) radix12() {
+	y := b.fours(3, func(i, j int) int { return (4*i + 3*j) % 12 })
+	for k := range 4 {
+		b.three([3]int{9 * k % 12, (9*k + 4) % 12, (9*k + 8) % 12}, y[0][k](), y[1][k](), y[2][k]())
+	}
+}
+
+// radix16 fuses two passes of radix 4.
+func (b *butterfly) radix16() {
+	y := b.fours(4, func(i, j int) int { return i + 4*j })
+	for k := range 4 {
+		for j, z := range b.four(func(i int) number { return b.sixteenths(y[i][k](), i*k) }) {
+			b.store(k+4*j, z)
+		}
 	}
 }
 
