@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"tsmpi/simd/simdtest"
 )
 
@@ -152,6 +154,39 @@ func TestSymEigen(t *testing.T) {
 			t.Errorf("%s: eigenvalues are out of order", name)
 		}
 	})
+}
+
+// The determinant feels the relative error of every eigenvalue. That of the
+// second difference of order n is n+1, and the grading leaves it alone.
+func TestSymEigenKeepsSmallValuesOfGradedMatrices(t *testing.T) {
+	const n = 13
+	for _, ratio := range []float64{10, 0.1} {
+		values, _ := new(Work).SymEigen(tabulate(n, n, func(i, j int) float64 {
+			return map[int]float64{-1: -1, 0: 2, 1: -1}[i-j] * math.Pow(ratio, float64(i+j-(n-1)))
+		}))
+		if determinant := floats.Prod(values); !(math.Abs(determinant-(n+1)) < 1e-11) {
+			t.Errorf("ratio %v: determinant %v, want %v", ratio, determinant, n+1)
+		}
+	}
+}
+
+func TestProducts(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var w Work
+	a, b := random(rng, 5, 7), random(rng, 7, 3)
+	near(t, "Mul", w.Mul(a, b), times(a, b))
+	near(t, "TMul", w.TMul(a.T(), b), times(a, b))
+	near(t, "MulT", w.MulT(a, b.T()), times(a, b))
+	near(t, "an empty sum", w.Mul(New(2, 0), New(0, 3)), New(2, 3))
+	if w.Flops != 3*2*5*7*3 {
+		t.Errorf("%v flops", w.Flops)
+	}
+	defer func() {
+		if recover() == nil {
+			t.Error("shapes that do not match were multiplied")
+		}
+	}()
+	w.Mul(b, a)
 }
 
 func TestWhatIsNotFiniteShows(t *testing.T) {
