@@ -3,7 +3,6 @@ package npz
 
 import (
 	"archive/zip"
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -31,21 +30,40 @@ var epoch = time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
 // same arrays always give the same bytes.
 func Write[V any](w io.Writer, arrays map[string]V) error {
 	archive := zip.NewWriter(w)
-	buffer := bufio.NewWriter(nil)
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
 		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: zip.Store, Modified: epoch})
 		if err != nil {
 			return err
 		}
-		buffer.Reset(entry)
-		if err := npy.Write(buffer, arrays[name]); err != nil {
-			return err
-		}
-		if err := buffer.Flush(); err != nil {
+		if err := encode(entry, arrays[name]); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
+}
+
+// encode writes one npy file, of format 1.0. It stands in for npy.Write, which
+// gives an empty slice the shape of a scalar, so that numpy cannot load it.
+func encode(w io.Writer, array any) error {
+	kind, shape := "<f8", "()"
+	switch array := array.(type) {
+	case float64:
+	case int64:
+		kind = "<i8"
+	case []float64:
+		shape = fmt.Sprintf("(%d,)", len(array))
+	case []int64:
+		kind, shape = "<i8", fmt.Sprintf("(%d,)", len(array))
+	default:
+		return fmt.Errorf("cannot store an array of type %T", array)
+	}
+	// With the ten bytes before it, a header of this length aligns the data to 64.
+	const length = 118
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': %s, }", kind, shape)
+	if _, err := fmt.Fprintf(w, "%s\x01\x00%c\x00%-*s\n", npy.Magic[:], length, length-1, header); err != nil {
+		return err
+	}
+	return binary.Write(w, binary.LittleEndian, array)
 }
 
 // Read returns the arrays of a file, flat and as float64. It verifies each
