@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"tsmpi/cpfactor"
+	"tsmpi/solver/solution"
 )
 
 // StatsOptions are the arguments of Stats.
@@ -94,7 +94,7 @@ func finite(x cpfactor.Scaled) *float64 {
 
 // decimal writes a number, also one beyond the range of a float64.
 func decimal(x cpfactor.Scaled) string {
-	return new(big.Float).SetMantExp(big.NewFloat(x.Frac), x.Exp).Text('g', 15)
+	return string(solution.AppendNumber(nil, x, 15))
 }
 
 func writeJSON(w io.Writer, value any) error {

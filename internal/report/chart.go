@@ -38,7 +38,8 @@ func (f figure) SVG() (template.HTML, error) {
 		return "", err
 	}
 	_, element, _ := strings.Cut(document.String(), "<svg")
-	return template.HTML("<svg" + element), nil //nolint:gosec // vgsvg escapes every string that it draws.
+	// vgsvg escapes every string that it draws.
+	return template.HTML("<svg" + element), nil
 }
 
 // chart is a plot in the page's style.

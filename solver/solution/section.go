@@ -96,26 +96,19 @@ func pinChain(w *linalg.Work, t *train.Train, pins [][]float64) *train.Train {
 
 // pinComponents returns the weights of a section.
 func pinComponents(cp *cpfactor.Tensor, mask int, pins [][]float64) [][]cpfactor.Scaled {
-	weights := make([][]cpfactor.Scaled, mask+1)
-	for a, scale := range cp.Scales {
-		// parts[n] is the part of the pinned factors' product that varies along n axes.
-		parts := make([]float64, mask+1)
-		parts[0] = scale.Frac
-		for j, pin := range pins {
-			switch factor := cp.Factors[j].Row(a); {
-			case pin == nil:
-				continue
-			case j == 0 || mask == 0:
-				parts[0] *= linalg.Dot(factor, pin)
-			default:
-				advance(parts, factor[0], linalg.Dot(factor[1:], pin[1:]))
-			}
-			scale.Exp += train.Rescale(parts)
+	var sweep componentSweep
+	sweep.start(cp, mask, 1)
+	for j, pin := range pins {
+		if pin != nil {
+			sweep.step(j, linalg.Matrix{Rows: 1, Cols: len(pin), Data: slices.Clone(pin)})
+			sweep.rescale()
 		}
-		sum := 0.0
-		for n, part := range parts {
-			sum += part
-			weights[mask-n] = append(weights[mask-n], cpfactor.NewScaled(sum, scale.Exp))
+	}
+	weights, sums := make([][]cpfactor.Scaled, mask+1), make([]float64, cp.Rank())
+	for n, product := range sweep.products {
+		linalg.Axpy(1, product.Data, sums)
+		for a, sum := range sums {
+			weights[mask-n] = append(weights[mask-n], cpfactor.NewScaled(sum, sweep.exps[a]))
 		}
 	}
 	return weights
