@@ -79,18 +79,18 @@ type Result struct {
 	History []Record
 }
 
-// Size is what a solve starts from.
-type Size struct {
-	// Modes has the first mode count of each site, time first.
-	Modes []int
-	// Bytes estimates the memory of one process.
-	Bytes float64
-}
-
-// Check finds the faults of a problem that need no solve, as a
-// *problem.Invalid, and returns its size.
-func Check(p *problem.Problem) (Size, error) { panic("not built yet") }
-
 // Solve solves p. A fault of the problem is a *problem.Invalid. Every process
 // of a team returns the same result or error.
-func Solve(p *problem.Problem, opts Options) (*Result, error) { panic("not built yet") }
+func Solve(p *problem.Problem, opts Options) (*Result, error) {
+	if err := checkEdges(p); err != nil {
+		return nil, err
+	}
+	r, err := newRun(p, opts)
+	if err != nil {
+		return nil, err
+	}
+	if p.Settings.Method == problem.Adam {
+		return r.solveByAdam()
+	}
+	return r.solveByAuto()
+}

@@ -22,15 +22,27 @@ type branch struct {
 // leaving out about eps times its norm, or more if the limit forces that. It
 // splits off one site at a time and keeps the heaviest branches.
 func Expand(w *linalg.Work, t *Train, eps float64, limit int) *cpfactor.Tensor {
+	return expandBest(w, t, eps, math.Inf(1), limit)
+}
+
+// ExpandWithin is Expand, but returns nil as soon as it has left out more than twice eps.
+func ExpandWithin(w *linalg.Work, t *Train, eps float64, limit int) *cpfactor.Tensor {
+	return expandBest(w, t, eps, 2*eps, limit)
+}
+
+func expandBest(w *linalg.Work, t *Train, eps, most float64, limit int) *cpfactor.Tensor {
 	o := RightOrthogonal(w, t)
 	// Splitting by singular vectors suits products. Splitting off mode 0 first
 	// suits sums of functions of few variables, which it ends exactly.
-	leaves, lost := expand(w, o, eps, limit, false)
+	leaves, lost := expand(w, o, eps, most, limit, false)
 	if len(leaves) > 1 || lost > eps {
-		other, otherLost := expand(w, o, eps, limit, true)
+		other, otherLost := expand(w, o, eps, most, limit, true)
 		if cmp.Or(cmp.Compare(max(otherLost, eps), max(lost, eps)), cmp.Compare(len(other), len(leaves))) < 0 {
-			leaves = other
+			leaves, lost = other, otherLost
 		}
+	}
+	if lost > most {
+		return nil
 	}
 	cp := cpfactor.Zero(t.Modes())
 	factors := make([][]float64, len(t.Cores))
@@ -44,7 +56,7 @@ func Expand(w *linalg.Work, t *Train, eps float64, limit int) *cpfactor.Tensor {
 }
 
 // expand returns the last branches of a right-orthogonal train and the share of its norm that they miss.
-func expand(w *linalg.Work, t *Train, eps float64, limit int, anchored bool) (level []*branch, lost float64) {
+func expand(w *linalg.Work, t *Train, eps, most float64, limit int, anchored bool) (level []*branch, lost float64) {
 	norm := linalg.Norm(t.Cores[0].Data)
 	level = []*branch{{states: []float64{1}}}
 	for j, c := range t.Cores {
@@ -65,7 +77,9 @@ func expand(w *linalg.Work, t *Train, eps float64, limit int, anchored bool) (le
 		for n := len(next); n > 0 && (n > limit || math.Hypot(dropped, next[n-1].weight) <= allowed); n-- {
 			dropped, next = math.Hypot(dropped, next[n-1].weight), next[:n-1]
 		}
-		level, lost = next, math.Hypot(lost, dropped)
+		if level, lost = next, math.Hypot(lost, dropped); lost > most*norm {
+			return nil, math.Inf(1)
+		}
 	}
 	return level, lost / norm
 }

@@ -177,10 +177,9 @@ func (op Operator) Apply(w *linalg.Work, t *train.Train) *train.Train {
 // which the problem differentiates. Added to an operator that does not see
 // constants, it picks the solution whose mean is zero.
 func Mean(p *problem.Problem, spaces []basis.Space, weight float64) Operator {
-	op := make(Operator, len(spaces))
+	op := Identity(len(spaces), weight)
 	known := map[int]*linalg.Matrix{}
 	for j, s := range spaces {
-		op[j] = Site{1, 1, []Block{{Weight: 1}}}
 		if p.Order(j) > 0 {
 			if known[s.Modes] == nil {
 				m := linalg.New(s.Modes, s.Modes)
@@ -188,6 +187,15 @@ func Mean(p *problem.Problem, spaces []basis.Space, weight float64) Operator {
 			}
 			op[j].Blocks[0].Matrix = known[s.Modes]
 		}
+	}
+	return op
+}
+
+// Identity returns weight times the identity on the given number of sites.
+func Identity(sites int, weight float64) Operator {
+	op := make(Operator, sites)
+	for j := range op {
+		op[j] = Site{1, 1, []Block{{Weight: 1}}}
 	}
 	op[0].Blocks[0].Weight = weight
 	return op

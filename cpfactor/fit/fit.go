@@ -1,0 +1,160 @@
+// Package fit finds CP components for a tensor that is given as a train.
+//
+// No single method does that well. Alternating least squares finds an exact low
+// rank at once, but stalls near 1e-4 on sums of exponentials and cancels its way
+// towards sums of one-variable functions. So Fit draws components from three
+// places: seeds that the caller proposes, an orthogonal expansion of the tensor,
+// and the leading terms of what is still missing. It polishes them by
+// alternating least squares, with a ridge that keeps them from cancelling.
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+)
+
+// Options steer a fit.
+type Options struct {
+	// Allowed is the norm of the error to stop at.
+	Allowed cpfactor.Scaled
+	MaxRank int
+	// Seeds, if set, returns candidate components. Their scales and their factors on site 0 are ignored.
+	Seeds func() *cpfactor.Tensor
+	// Budget is the number of operations after which no more components are tried.
+	Budget float64
+	// Pause is called between sweeps; an error ends the fit with what it has.
+	Pause func() error
+}
+
+// trial is a set of components with its error, relative to the target's norm.
+type trial struct {
+	cp  *cpfactor.Tensor
+	err float64
+}
+
+// search is one fit, of a target of norm 1.
+type search struct {
+	w    *linalg.Work
+	opts Options
+	// eps is the relative error to reach.
+	eps float64
+	// target is in bases that hold only what it needs of each site's modes.
+	target *train.Train
+	bases  []linalg.Matrix
+	// until is the operation count at which the budget runs out.
+	until float64
+	err   error
+}
+
+// Fit returns the fewest components that it finds within the allowed error of
+// the target. If it finds none, it returns the nearest and false.
+func Fit(w *linalg.Work, target *train.Train, opts Options) (cp *cpfactor.Tensor, ok bool, err error) {
+	norm := train.Norm(w, target)
+	eps := opts.Allowed.Over(norm)
+	if norm.Frac == 0 || eps >= 1 {
+		return cpfactor.Zero(target.Modes()), true, nil
+	}
+	unit := train.Round(w, target.Times(cpfactor.NewScaled(1/norm.Frac, -norm.Exp)), eps/10)
+	s := &search{w: w, opts: opts, eps: 0.9 * eps, until: w.Flops + opts.Budget}
+	s.reduce(unit)
+	best := s.run(unit)
+	for a := range best.cp.Scales {
+		best.cp.Scales[a] = best.cp.Scales[a].Mul(norm)
+	}
+	return best.cp, best.err <= s.eps, s.err
+}
+
+// run returns the best trial, in the target's own modes.
+func (s *search) run(unit *train.Train) trial {
+	// No CP form is narrower than the train, and an exact one is seldom much wider.
+	width := min(s.target.Width(), s.opts.MaxRank)
+	best := s.grow(trial{cpfactor.Zero(s.target.Modes()), 1}, min(width+1, s.opts.MaxRank))
+	if best.err > s.eps && s.opts.Seeds != nil && s.err == nil {
+		if seeded := s.selected(s.opts.Seeds()); seeded.err < best.err {
+			best = s.polish(seeded)
+		}
+	}
+	if best.err <= s.eps || s.err != nil {
+		return s.restored(best)
+	}
+	limit, direct := s.opts.MaxRank, train.ExpandWithin(s.w, unit, s.eps/2, s.opts.MaxRank)
+	if direct != nil {
+		limit = direct.Rank() / 2
+	}
+	if best = s.grow(best, limit); best.err > s.eps && direct != nil {
+		return trial{direct, s.eps}
+	}
+	return s.restored(best)
+}
+
+// reduce finds the span of each site's fibres, and writes the target in those bases.
+func (s *search) reduce(unit *train.Train) {
+	s.target = unit.Copy()
+	train.Centred(s.w, unit, func(j int, c train.Core, exp int) {
+		allowed := math.Ldexp(max(s.eps/10/math.Sqrt(float64(len(unit.Cores))), train.Noise), -exp)
+		basis, _ := train.Truncate(s.w, c.ByMode(), allowed, 0)
+		s.bases = append(s.bases, basis)
+		s.target.Cores[j] = unit.Cores[j].Mapped(s.w, basis.T())
+	})
+	s.target = train.RightOrthogonal(s.w, s.target)
+	linalg.Scale(math.Ldexp(1, s.target.Exp), s.target.Cores[0].Data)
+	s.target.Exp = 0
+}
+
+// restored returns a trial in the target's own modes.
+func (s *search) restored(t trial) trial {
+	cp := &cpfactor.Tensor{Scales: t.cp.Scales}
+	for j, basis := range s.bases {
+		cp.Factors = append(cp.Factors, s.w.MulT(t.cp.Factors[j], basis))
+	}
+	return trial{cp, t.err}
+}
+
+func (s *search) measured(cp *cpfactor.Tensor) trial {
+	sum := 0.0
+	for _, norm := range train.Profile(s.w, cp, s.target.Negated(), linalg.Identity(s.target.Cores[0].Modes)) {
+		sum = math.Hypot(sum, norm.Float())
+	}
+	return trial{cp, sum}
+}
+
+// spent reports whether the search must end.
+func (s *search) spent() bool {
+	if s.err == nil {
+		s.err = s.opts.Pause()
+	}
+	return s.err != nil || s.w.Flops > s.until
+}
+
+// grow adds the leading terms of what is missing, half as many again each time,
+// until the error is reached, the rank is limit, or more components stop paying.
+func (s *search) grow(best trial, limit int) trial {
+	for poor := 0; best.err > s.eps && best.cp.Rank() < limit && poor < 2; {
+		rank := best.cp.Rank()
+		more := min(max(rank/2, (s.target.Width()+1)/2), limit-rank)
+		missing := train.Accuracy{Relative: 0.05, Width: 2*more + 8}.Compress(s.w, train.Components(best.cp, 0, s.target.Negated()), 0)
+		cp := &cpfactor.Tensor{Scales: slices.Clone(best.cp.Scales)}
+		for _, f := range best.cp.Factors {
+			cp.Factors = append(cp.Factors, f.Clone())
+		}
+		terms := train.Expand(s.w, missing.Negated(), 0.1, more)
+		for a, scale := range terms.Scales {
+			cp.Append(scale, terms.Component(a))
+		}
+		next := s.polish(s.measured(cp))
+		if poor++; next.err < best.err/1.4 {
+			poor = 0
+		}
+		if next.err < best.err {
+			best = next
+		}
+		if s.spent() {
+			break
+		}
+	}
+	return best
+}

@@ -1,0 +1,80 @@
+package fit
+
+import (
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+)
+
+// maxWeight is, as a multiple of the target's norm, the largest weight with which a seed may enter.
+const maxWeight = 300
+
+// selected picks seeds by orthogonal matching pursuit, and solves exactly for
+// their factors on site 0. Good seeds are nearly dependent, so it works in
+// orthonormal coordinates and not on their Gram matrix.
+func (s *search) selected(seeds *cpfactor.Tensor) trial {
+	pool, wanted, offered := s.coordinates(seeds)
+	var picks []int
+	// Row k of steps is how much of the k-th pick's direction each seed and each wanted row held.
+	var seedSteps, wantedSteps [][]float64
+	for len(picks) < min(s.opts.MaxRank, offered.Rows) && linalg.Norm(wanted.Data) > 0.9*s.eps {
+		overlaps := s.w.MulT(offered, wanted)
+		pick, most := -1, 0.0
+		for a := range offered.Rows {
+			length := linalg.Norm(offered.Row(a))
+			if gain := linalg.Norm(overlaps.Row(a)) / length; gain > most && gain < maxWeight*length {
+				pick, most = a, gain
+			}
+		}
+		if most < 0.02*linalg.Norm(wanted.Data) {
+			break
+		}
+		direction := offered.Band(pick, pick+1).Clone()
+		linalg.Scale(1/linalg.Norm(direction.Data), direction.Data)
+		picks = append(picks, pick)
+		seedSteps, wantedSteps = append(seedSteps, s.removed(offered, direction)), append(wantedSteps, s.removed(wanted, direction))
+		clear(offered.Row(pick))
+	}
+	cp := cpfactor.Zero(s.target.Modes())
+	for k := len(picks) - 1; k >= 0; k-- {
+		first := wantedSteps[k]
+		linalg.Scale(1/seedSteps[k][picks[k]], first)
+		for i := range k {
+			linalg.Axpy(-seedSteps[i][picks[k]], first, wantedSteps[i])
+		}
+		factors := pool.Component(picks[k])
+		factors[0] = first
+		cp.Append(cpfactor.Scaled{Frac: 1}, factors)
+	}
+	return s.measured(cp)
+}
+
+// removed takes a unit direction out of each row, and returns how much each held.
+func (s *search) removed(rows, direction linalg.Matrix) []float64 {
+	held := s.w.MulT(rows, direction)
+	s.w.Gemm(false, false, -1, held, direction, 1, rows)
+	return held.Data
+}
+
+// coordinates returns the seeds in the target's bases, with unit factors, and one
+// row of common orthonormal coordinates for each mode of the target's site 0 and
+// for each seed.
+func (s *search) coordinates(seeds *cpfactor.Tensor) (pool *cpfactor.Tensor, wanted, offered linalg.Matrix) {
+	modes := s.target.Modes()
+	own, count := modes[0], seeds.Rank()
+	modes[0] += count
+	reduced := &cpfactor.Tensor{Factors: []linalg.Matrix{linalg.Identity(modes[0]).Band(own, modes[0])}}
+	for j := 1; j < len(modes); j++ {
+		reduced.Factors = append(reduced.Factors, s.w.Mul(seeds.Factors[j], s.bases[j]))
+	}
+	pool = cpfactor.Zero(modes)
+	for a := range count {
+		pool.Append(cpfactor.Scaled{Frac: 1}, reduced.Component(a))
+		pool.Scales[a] = cpfactor.Scaled{Frac: 1}
+	}
+	accuracy := train.Accuracy{Absolute: cpfactor.NewScaled(s.eps/(10*maxWeight), 0)}
+	joint := train.RightOrthogonal(s.w, accuracy.Compress(s.w, train.Components(pool, 0, s.target.Resized(modes)), 3*s.target.Width()))
+	rows := joint.Cores[0].Tall()
+	linalg.Scale(cpfactor.Scaled{Frac: 1, Exp: joint.Exp}.Float(), rows.Data)
+	return pool, rows.Band(0, own), rows.Band(own, modes[0])
+}

@@ -1,0 +1,99 @@
+// Package alternate solves a discretised linear equation one site at a time.
+//
+// The unknown is a train. With all its other cores fixed and orthonormal, the
+// Galerkin equation for one core is small, and GMRES solves it, preconditioned
+// by the operator's one-axis parts. A second, narrow train follows the
+// preconditioned residual. After each local solve its directions join the
+// unknown's states, and those that do not pay are rounded away on the next
+// sweep. So the width grows where the error is, and the sweeps do not stall as
+// they do at a fixed rank. A sweep's cost is linear in the number of sites.
+package alternate
+
+import (
+	"math"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/discrete"
+)
+
+// Options steer a solve.
+type Options struct {
+	// Accuracy is the error to stop at, and the largest width.
+	Accuracy train.Accuracy
+	// Seed starts the residual's train.
+	Seed uint64
+	// Pause is called after each local solve; an error ends the solve.
+	Pause func() error
+}
+
+// Outcome tells why a solve ended.
+type Outcome int
+
+// The outcomes.
+const (
+	Converged Outcome = iota
+	// TooWide means that the accuracy needs more than the largest width.
+	TooWide
+	// Stalled means that further sweeps gained nothing.
+	Stalled
+)
+
+// Result is a solution and what is known of it.
+type Result struct {
+	X       *train.Train
+	Outcome Outcome
+	// Error estimates the norm of X's error, by how far the last sweep moved it
+	// and by the preconditioned residual.
+	Error cpfactor.Scaled
+}
+
+const (
+	maxSweeps = 80
+	// patience is how many sweeps may pass without halving the error or widening the train.
+	patience = 4
+)
+
+// Solve solves op(x) = rhs. The guess may be zero.
+func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts Options) (Result, error) {
+	if rhs.IsZero() {
+		return Result{X: rhs}, nil
+	}
+	s := newSweeper(w, op, rhs, guess, opts)
+	best := Result{X: guess, Outcome: Stalled}
+	var mark cpfactor.Scaled
+	idle, widest := 0, 0
+	for sweep := 0; sweep < maxSweeps && idle < patience; sweep++ {
+		moved, norm, err := s.sweep()
+		if err != nil {
+			return best, err
+		}
+		if math.IsNaN(moved.Frac-moved.Frac) || math.IsNaN(norm.Frac-norm.Frac) {
+			break
+		}
+		idle++
+		if sweep <= 1 || moved.Over(mark) < 0.5 {
+			mark, idle = moved, 0
+		}
+		if s.kept > widest {
+			widest, idle = s.kept, 0
+		}
+		// The first sweep follows a random residual, so it cannot vouch for itself.
+		if sweep <= 1 || moved.Over(best.Error) < 1 {
+			best.X, best.Error = s.solution(), moved
+		}
+		if sweep > 0 && moved.Over(norm.Times(opts.Accuracy.Relative).Max(opts.Accuracy.Absolute)) <= 1 {
+			best.X, best.Error, best.Outcome = s.solution(), moved, Converged
+			break
+		}
+	}
+	if best.Outcome != Converged && widest >= opts.Accuracy.Width {
+		best.Outcome = TooWide
+	}
+	if best.Outcome != Converged && best.Error.Frac == 0 {
+		best.Error = train.Norm(w, rhs).Max(train.Norm(w, guess))
+	}
+	best.X = s.rounding().Round(w, best.X)
+	return best, nil
+}

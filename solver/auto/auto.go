@@ -1,0 +1,130 @@
+// Package auto is the method that needs only a tolerance. It climbs a
+// refine.Ladder until two levels agree, and fits CP components to the coarser
+// one. The finer one took no part in that, and witnesses the error of the result.
+package auto
+
+import (
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/problem"
+	"tsmpi/solver/refine"
+	"tsmpi/solver/solution"
+)
+
+const (
+	// margin is how far below the tolerance the levels aim, to leave room for the fit.
+	margin = 10
+	// fitBudget is the operations that a fit may take beyond what the solve took.
+	fitBudget = 1e10
+)
+
+// Answer is a solution and what is known of it.
+type Answer struct {
+	Solution *solution.Solution
+	Rank     int
+	// Chained is set if the unknown is in chain form on some slab.
+	Chained  bool
+	Estimate refine.Estimate
+	// Limit is what kept it from the tolerance, if anything did.
+	Limit refine.Limit
+}
+
+// Method decides, after each level of its ladder, whether to stop.
+type Method struct {
+	Work    *linalg.Work
+	Problem *problem.Problem
+	Ladder  *refine.Ladder
+	// Pause is called between the sweeps of a fit; an error ends it.
+	Pause func() error
+}
+
+// tolerance returns the relative error that would do, given what is known of the solution's norm.
+func (m *Method) tolerance() float64 {
+	s := m.Problem.Settings
+	if fine := m.Ladder.Fine; fine != nil && s.AbsoluteTolerance > 0 {
+		return min(1/refine.Estimate{Error: fine.Norm, Norm: fine.Norm}.Excess(s), 0.1)
+	}
+	return min(s.Tolerance, 0.1)
+}
+
+// Goal returns the relative accuracy that the levels aim at.
+func (m *Method) Goal() float64 { return m.tolerance() / margin }
+
+// Conclude returns the answer, or nil if the ladder should climb further. An
+// error from Pause comes with the answer that there was time for.
+func (m *Method) Conclude() (*Answer, error) {
+	l, s := m.Ladder, m.Problem.Settings
+	limit := l.Exhausted()
+	if l.Coarse != nil {
+		doubt := l.Doubt()
+		d, err := m.newDraft(l.Coarse, min(m.Goal(), l.Coarse.Eps)/2)
+		if err != nil {
+			return nil, err
+		}
+		estimate := l.Estimate(m.chained(d).Solution, false)
+		excess, deep := estimate.Excess(s), l.Deep(m.Goal())
+		switch {
+		case excess <= 0.6 && deep, excess < 1 && limit != refine.None:
+			return m.finish(d, excess)
+		case excess > 1 && estimate.Relative() > 20*doubt.Relative() && estimate.Relative() > 20*l.Coarse.Eps:
+			// The job's own limits cost far more than further levels could gain.
+			if limit = refine.Modes; d.narrowed {
+				limit = refine.Rank
+			}
+		}
+	}
+	if limit == refine.None {
+		return nil, nil
+	}
+	return m.Settle(limit)
+}
+
+// finish fits a draft whose own error is the given share of the tolerance.
+func (m *Method) finish(d draft, excess float64) (*Answer, error) {
+	eps := m.tolerance() * (1 - excess) / refine.Safety
+	if m.Problem.Timed {
+		// A fit is good in the mean over time, and the tolerance holds at each time.
+		eps /= 2
+	}
+	for try := 0; ; try++ {
+		answer, near, err := m.fitted(d, eps)
+		answer.Estimate = m.Ladder.Estimate(answer.Solution, false)
+		over := answer.Estimate.Excess(m.Problem.Settings)
+		switch {
+		case over <= 1:
+			return &answer, err
+		case near && err == nil && try < 2:
+			eps /= 2 * over
+		case m.mayChain():
+			answer = m.chained(d)
+			answer.Estimate = m.Ladder.Estimate(answer.Solution, false)
+			return &answer, err
+		default:
+			answer.Limit = refine.Rank
+			return &answer, err
+		}
+	}
+}
+
+// Settle returns the best answer that the ladder has, which the given limit kept from getting better.
+func (m *Method) Settle(limit refine.Limit) (*Answer, error) {
+	l := m.Ladder
+	level, err := l.Best()
+	if err != nil {
+		return nil, err
+	}
+	eps := min(l.Doubt().Relative(), 0.1) / margin
+	d, err := m.newDraft(level, eps/2)
+	if err != nil {
+		return nil, err
+	}
+	fromFine := level == l.Fine
+	eps = max(eps, min(l.Estimate(m.chained(d).Solution, fromFine).Relative(), 0.1)/margin)
+	answer, near, err := m.fitted(d, eps)
+	if answer.Estimate, answer.Limit = l.Estimate(answer.Solution, fromFine), limit; !near && limit != refine.Divergence {
+		answer.Limit = refine.Rank
+	}
+	if l.Fine != nil && !l.Deep(m.Goal()) {
+		answer.Estimate = answer.Estimate.Plus(l.Fine.Eps)
+	}
+	return &answer, err
+}

@@ -1,0 +1,118 @@
+package auto
+
+import (
+	"math"
+	"slices"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/fit"
+	"tsmpi/cpfactor/train"
+	"tsmpi/solver/discrete"
+	"tsmpi/solver/problem"
+	"tsmpi/solver/refine"
+	"tsmpi/solver/solution"
+)
+
+// piece is one slab of a level, within the job's modes, mask and rank.
+type piece struct {
+	refine.Frame
+	unknown *train.Train
+	// scale is the norm against which its errors count.
+	scale cpfactor.Scaled
+}
+
+// draft is a level on its way to CP form.
+type draft struct {
+	pieces []piece
+	// narrowed is set if the limit on the rank cut into it.
+	narrowed bool
+}
+
+// newDraft brings a level within the job's limits. Where the job sets no mode
+// count, it drops the modes that hold less than eps.
+func (m *Method) newDraft(level *refine.Level, eps float64) (draft, error) {
+	w, p := m.Work, m.Problem
+	var d draft
+	for i, slab := range level.Slabs {
+		scale := m.Ladder.Scale(slab)
+		spaces, spectrum := slices.Clone(slab.Spaces), refine.NewSpectrum(w, slab.Chain, scale)
+		for j, a := range p.Axes {
+			needed := discrete.Fitted(spaces[j], spectrum.Needed(j, max(eps/math.Sqrt(float64(len(spaces))), train.Noise)))
+			if spaces[j].Modes = a.Modes; a.Modes == 0 {
+				spaces[j].Modes = min(max(needed+len(a.Conditions), len(a.Conditions)+p.Order(j)+1)|1, slab.Spaces[j].Modes)
+			}
+		}
+		frame, err := refine.NewFrame(w, p, spaces, level.Slabs[:i])
+		if err != nil {
+			return d, err
+		}
+		accuracy := train.Accuracy{Relative: train.Noise, Absolute: scale.Times(eps)}
+		unknown := accuracy.Round(w, frame.Unknown(w, slab.Chain).Masked(p.Interactions))
+		frame.Lift = train.Round(w, frame.Lift.Masked(p.Interactions), train.Noise)
+		// A CP tensor is a train no wider than its rank, so this loses no more than any would.
+		if accuracy.Width = p.Settings.MaxRank * (p.Interactions + 1); unknown.Width() > accuracy.Width {
+			unknown, d.narrowed = accuracy.Round(w, unknown), true
+		}
+		d.pieces = append(d.pieces, piece{frame, unknown, scale})
+	}
+	return d, nil
+}
+
+// chainSlab returns the piece with its unknown in chain form.
+func (m *Method) chainSlab(c piece) solution.Slab {
+	return refine.ChainSlab(c.Axes.Spaces(), c.Whole(m.Work, c.unknown))
+}
+
+func (m *Method) newAnswer() Answer {
+	return Answer{Solution: &solution.Solution{Timed: m.Problem.Timed, Interactions: m.Problem.Interactions}}
+}
+
+// chained returns the draft as it stands.
+func (m *Method) chained(d draft) Answer {
+	answer := m.newAnswer()
+	for _, c := range d.pieces {
+		answer.Solution.Slabs = append(answer.Solution.Slabs, m.chainSlab(c))
+		if !c.unknown.IsZero() {
+			answer.Rank, answer.Chained = max(answer.Rank, c.unknown.Width()), true
+		}
+	}
+	return answer
+}
+
+// mayChain reports whether an unknown may stay in chain form. A job that lowers
+// the limit on the rank asks for that many components and nothing else.
+func (m *Method) mayChain() bool { return m.Problem.Settings.MaxRank >= problem.DefaultMaxRank }
+
+// fitted returns the draft in CP form, within eps of it, and whether it got that near.
+// Time may run out on the way: it then returns an answer with the error.
+func (m *Method) fitted(d draft, eps float64) (answer Answer, near bool, err error) {
+	w, p := m.Work, m.Problem
+	answer, near = m.newAnswer(), true
+	budget := (fitBudget + w.Flops) / float64(len(d.pieces))
+	for _, c := range d.pieces {
+		var cp *cpfactor.Tensor
+		ok, allowed := true, c.scale.Times(eps)
+		if p.Interactions == 1 && p.Dim() > 1 {
+			cp = fit.Additive(w, c.unknown, allowed, p.Settings.MaxRank)
+			ok = cp.Rank() < p.Settings.MaxRank
+		} else {
+			var stopped error
+			cp, ok, stopped = fit.Fit(w, c.unknown, fit.Options{
+				Allowed: allowed, MaxRank: p.Settings.MaxRank, Budget: budget, Pause: m.Pause,
+				Seeds: func() *cpfactor.Tensor { return seeds(w, p, c.Axes) },
+			})
+			if stopped != nil {
+				err = stopped
+			}
+		}
+		slab, rank := solution.Slab{Spaces: c.Axes.Spaces(), Chain: c.Lift, Components: cp}, cp.Rank()
+		for j, a := range c.Axes {
+			cp.Factors[j] = w.MulT(cp.Factors[j], a.Trial)
+		}
+		if !ok && m.mayChain() {
+			slab, rank, ok, answer.Chained = m.chainSlab(c), c.unknown.Width(), true, true
+		}
+		answer.Solution.Slabs, answer.Rank, near = append(answer.Solution.Slabs, slab), max(answer.Rank, rank), near && ok
+	}
+	return answer, near, err
+}

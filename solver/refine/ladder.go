@@ -1,0 +1,299 @@
+// Package refine solves a problem again and again, each time on finer bases and
+// to a tighter accuracy, and estimates the error of any function by its distance
+// from the finest solve. That distance holds truncation, rank, boundary and
+// initial error alike, with all that the equation does to amplify them.
+package refine
+
+import (
+	"math"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/discrete"
+	"tsmpi/solver/problem"
+	"tsmpi/solver/solution"
+)
+
+// Limit is what keeps a solve from getting more accurate.
+type Limit int
+
+// The limits.
+const (
+	None Limit = iota
+	Modes
+	Rank
+	Rounding
+	// Divergence is a solve that goes nowhere: the problem may have no solution, or one that blows up.
+	Divergence
+)
+
+const (
+	firstEps = 1e-3
+	// roundingLevel is the relative error below which a stall is put down to rounding.
+	roundingLevel = 1e-9
+	// Safety multiplies a distance, for the part of the error that the finer solve shares.
+	Safety = 1.5
+)
+
+// Level is one solve over the whole time span, in chain form.
+type Level struct {
+	Slabs []solution.Slab
+	// Eps is the relative accuracy that it aimed at.
+	Eps float64
+	// Own is the relative error that the solve saw in itself: its last step, and
+	// the tails of axes that it could not resolve.
+	Own   float64
+	Limit Limit
+	Norm  Extent
+}
+
+// Status describes the last solve.
+type Status struct {
+	// Level counts from 1.
+	Level, Width int
+	// Loss is the square of its relative, preconditioned residual.
+	Loss float64
+}
+
+// Ladder is the sequence of levels. A Step changes it only when it succeeds, so
+// it can be saved at any moment, and goes on to the same bits.
+type Ladder struct {
+	// Coarse and Fine are the last two levels, or nil.
+	Coarse, Fine *Level
+	// Gap is the distance between them.
+	Gap Extent
+	// Steps counts the solves so far.
+	Steps  int
+	status Status
+	// idle counts the latest levels that did not halve the gap.
+	idle int
+	// next is the level being built, if any, and try its next solve.
+	next *Level
+	try  attempt
+
+	w        *linalg.Work
+	p        *problem.Problem
+	pause    func() error
+	floating bool
+	// skips has, for each site, the modes that hold most of the equation's coefficients.
+	skips []int
+}
+
+// New returns an empty ladder. It calls pause after each local solve; an error from it ends a Step.
+func New(w *linalg.Work, p *problem.Problem, pause func() error) (*Ladder, error) {
+	skips, err := discrete.Resolve(discrete.Spaces(p, make([]int, len(p.Axes))), 0.01, p.Terms[1:]...)
+	return &Ladder{w: w, p: p, pause: pause, floating: discrete.Floating(p), skips: skips}, err
+}
+
+// floor is the relative error that rounding leaves in a sweep over all sites.
+func (l *Ladder) floor() float64 { return 2 * train.Noise * math.Sqrt(float64(len(l.p.Axes))) }
+
+// nextEps returns the accuracy of the next level: a hundred times tighter on the
+// way to goal, and from there ten times.
+func (l *Ladder) nextEps(goal float64) float64 {
+	switch {
+	case l.Fine == nil:
+		return firstEps
+	case l.Coarse != nil && l.Gap.over(l.Fine.Norm) < goal:
+		// The levels agree already, and only need a witness that looks deep enough.
+		return max(min(goal, l.Fine.Eps)/10, l.floor())
+	case l.Fine.Eps < 300*goal:
+		return max(min(goal, l.Fine.Eps/10), l.floor())
+	}
+	return max(l.Fine.Eps/100, l.floor())
+}
+
+// Step makes one solve of one slab, on the way to a level whose relative
+// accuracy is goal. It reports whether that completed a level.
+func (l *Ladder) Step(goal float64) (complete bool, err error) {
+	after := *l
+	if complete, err = after.step(goal); err == nil {
+		*l = after
+	}
+	return complete, err
+}
+
+func (l *Ladder) step(goal float64) (complete bool, err error) {
+	if l.next == nil {
+		l.next = &Level{Eps: l.nextEps(goal)}
+		l.status.Level++
+		if l.try, err = l.begin(0, math.Inf(1)); err != nil {
+			return false, err
+		}
+	}
+	level, a := *l.next, l.try
+	l.next = &level
+	l.Steps++
+	o, err := l.solve(a)
+	if err != nil {
+		return false, err
+	}
+	l.status.Width, l.status.Loss = o.result.X.Width(), o.err*o.err
+	var again bool
+	if l.try, again, err = l.revise(a, o); again || err != nil {
+		return false, err
+	}
+	l.accept(a, o)
+	time := a.spaces[0]
+	if time.Hi < l.p.Axes[0].Hi && (level.Limit != Divergence || level.Own < 0.01) {
+		length := time.Hi - time.Lo
+		if l.Fine != nil && time.Hi == covering(l.Fine.Slabs, time.Lo).Spaces[0].Hi {
+			length = math.Inf(1)
+		} else if time.Modes <= maxTimeModes/2 && len(level.Slabs)%2 == 0 {
+			length *= 2
+		}
+		l.try, err = l.begin(time.Hi, length)
+		return false, err
+	}
+	return true, l.finish()
+}
+
+// finish makes the level being built the finest.
+func (l *Ladder) finish() error {
+	before := l.Gap
+	l.Coarse, l.Fine, l.next = l.Fine, l.completed(), nil
+	if l.Coarse == nil {
+		return nil
+	}
+	l.Gap = distance(l.w, l.Solution(l.Coarse), l.Fine)
+	if l.idle++; before.Peak.Frac == 0 && l.Gap.Peak.Frac != 0 || l.Gap.over(l.Fine.Norm) < before.over(l.Fine.Norm)/2 {
+		l.idle = 0
+	}
+	return l.checkMean()
+}
+
+// completed returns the level being built, continued to the end of time by its
+// last state if it stops short. Before its first slab, that is the guess at it.
+func (l *Ladder) completed() *Level {
+	v, end := *l.next, l.p.Axes[0].Hi
+	if len(v.Slabs) == 0 {
+		v.Slabs, v.Own = []solution.Slab{ChainSlab(l.try.spaces, l.try.guess.Resized(discrete.Modes(l.try.spaces)))}, 1
+	}
+	if last := v.Slabs[len(v.Slabs)-1]; last.Spaces[0].Hi < end {
+		time, modes := last.Spaces[0], discrete.Modes(last.Spaces)
+		modes[0] = len(l.p.Axes[0].Conditions) + 1
+		spaces := discrete.Spaces(l.p, modes)
+		spaces[0].Lo = time.Hi
+		still := last.Chain.Mapped(l.w, 0, time.Table([]float64{time.Hi}, 0)).Resized(modes)
+		v.Slabs, v.Own = append(v.Slabs[:len(v.Slabs):len(v.Slabs)], ChainSlab(spaces, still)), 1
+	}
+	v.Norm = v.extent(l.w)
+	return &v
+}
+
+// Best returns the most accurate level there is, complete or not.
+func (l *Ladder) Best() (*Level, error) {
+	switch {
+	case l.Coarse != nil && l.Fine.Own > max(l.Coarse.Own, l.Coarse.Eps):
+		return l.Coarse, nil
+	case l.Fine != nil:
+		return l.Fine, nil
+	case l.next != nil:
+		return l.completed(), nil
+	}
+	first := *l
+	first.next = &Level{Eps: firstEps}
+	var err error
+	if first.try, err = first.begin(0, math.Inf(1)); err != nil {
+		return nil, err
+	}
+	return first.completed(), nil
+}
+
+// checkMean refuses data that a floating equation cannot balance. The term that
+// holds the mean at zero then has to push, and the mean does not vanish.
+func (l *Ladder) checkMean() error {
+	if !l.floating || l.Fine.Limit == Divergence {
+		return nil
+	}
+	var mean cpfactor.Scaled
+	for _, slab := range l.Fine.Slabs {
+		mean = mean.Max(train.Norm(l.w, discrete.Mean(l.p, slab.Spaces, 1).Apply(l.w, slab.Chain)))
+	}
+	if mean.Over(l.Fine.Norm.Peak) > 20*(l.Gap.over(l.Fine.Norm)+l.Fine.Own)+max(l.Fine.Eps, roundingLevel) {
+		return &problem.Invalid{Key: "equation.pde", Reason: "the problem has no solution: a constant can be added to u, so the forcing must balance the flux through the boundary (on a periodic box, have zero mean), and it does not"}
+	}
+	return nil
+}
+
+// Exhausted returns what makes a further level pointless, or None.
+func (l *Ladder) Exhausted() Limit {
+	switch {
+	case l.Fine == nil:
+		return None
+	case l.Fine.Limit == Divergence && l.Fine.Own >= 0.01:
+		return Divergence
+	case l.Coarse == nil:
+		return None
+	case l.Fine.Limit != None && l.Coarse.Limit != None:
+		return l.Fine.Limit
+	case l.Coarse.Eps <= l.floor(), l.idle >= 3 && l.Gap.over(l.Fine.Norm) < roundingLevel:
+		return Rounding
+	case l.idle >= 3:
+		return max(l.Fine.Limit, l.stagnation())
+	}
+	return None
+}
+
+// stagnation names the cause of levels that each converge but do not approach each other.
+func (l *Ladder) stagnation() Limit {
+	if l.Gap.Peak.Over(l.Fine.Norm.Peak) < roundingLevel {
+		return Rounding
+	}
+	return Divergence
+}
+
+// Solution returns a level as a solution.
+func (l *Ladder) Solution(v *Level) *solution.Solution {
+	return &solution.Solution{Timed: l.p.Timed, Slabs: v.Slabs}
+}
+
+// Doubt returns the error of the coarse level, which bounds that of the fine one.
+// Without both, it is as large as the solution.
+func (l *Ladder) Doubt() Estimate {
+	if l.Coarse == nil {
+		one := Extent{cpfactor.Scaled{Frac: 1}, cpfactor.Scaled{Frac: 1}}
+		return Estimate{one.times(math.MaxFloat32), one.times(math.MaxFloat32)}
+	}
+	return l.estimate(l.Gap)
+}
+
+func (l *Ladder) estimate(gap Extent) Estimate {
+	return Estimate{gap.times(Safety).plus(l.Fine.Norm.times(l.Fine.Own + l.floor()/2)), l.Fine.Norm}
+}
+
+// Estimate returns the error of s, which must not be made from the fine level
+// unless fromFine says so. It does not then witness that level's error, and
+// carries the gap in its place.
+func (l *Ladder) Estimate(s *solution.Solution, fromFine bool) Estimate {
+	if l.Coarse == nil {
+		return l.Doubt()
+	}
+	gap := distance(l.w, s, l.Fine)
+	if fromFine {
+		gap = gap.plus(l.Gap)
+	}
+	return l.estimate(gap)
+}
+
+// Deep reports whether the fine level looked well below goal. Two levels that
+// did not can agree because both rounded the same part away.
+func (l *Ladder) Deep(goal float64) bool {
+	return l.Fine.Eps <= max(goal*1.01, l.floor())
+}
+
+// Resting reports whether the ladder stands between two levels.
+func (l *Ladder) Resting() bool { return l.next == nil && l.Fine != nil }
+
+// Status describes the last solve.
+func (l *Ladder) Status() Status { return l.status }
+
+// Reached returns the time up to which the fine level was solved.
+func (l *Ladder) Reached() float64 {
+	last := l.Fine.Slabs[len(l.Fine.Slabs)-1].Spaces[0]
+	if len(l.Fine.Slabs) > 1 && l.Fine.Own >= 1 {
+		return last.Lo
+	}
+	return last.Hi
+}

@@ -1,0 +1,141 @@
+package refine
+
+import (
+	"math"
+	"slices"
+
+	"tsmpi/basis"
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/discrete"
+)
+
+const (
+	// maxModes is where growth along an axis stops, unless the job asks for more.
+	// The level after that is half as fine again, to measure what is missing.
+	maxModes = 513
+	// maxTimeModes is where a slab is split instead.
+	maxTimeModes = 65
+)
+
+// size rounds a mode count up to 5, 7, 9, 11, 13, 17, 21, 25, 33, 41, 49, 65, ...
+// so that axes which need about the same get the same, and share their matrices.
+func size(modes int) int {
+	for step := 2; ; step *= 2 {
+		for _, n := range []int{2*step + 1, 3*step + 1, 4*step + 1, 5*step + 1, 6*step + 1} {
+			if n >= modes && (step == 2 || n > 3*step+1) {
+				return n
+			}
+		}
+	}
+}
+
+// Spectrum has, for each site and mode, the norm of the part of a train that
+// lies in that mode, as a multiple of some scale.
+type Spectrum [][]float64
+
+// NewSpectrum measures t against scale.
+func NewSpectrum(w *linalg.Work, t *train.Train, scale cpfactor.Scaled) Spectrum {
+	s := make(Spectrum, len(t.Cores))
+	train.Centred(w, t, func(j int, c train.Core, exp int) {
+		m := c.ByMode()
+		for k := range m.Rows {
+			s[j] = append(s[j], min(cpfactor.NewScaled(linalg.Norm(m.Row(k)), exp).Over(scale), 1e30))
+		}
+	})
+	return s
+}
+
+// Needed returns how many modes of a site must stay for the rest to be within allowed.
+func (s Spectrum) Needed(site int, allowed float64) int {
+	n, _ := discrete.Needed(s[site], 0, allowed/linalg.Norm(s[site]))
+	return n
+}
+
+// window returns how many of a site's last modes must be negligible for it to
+// count as resolved. On a Fourier axis, products skip wavenumbers: sin(10x)
+// cubed has 10 and 30 only. So the window is as long as the longest skip.
+func (l *Ladder) window(s Spectrum, site int, space basis.Space) int {
+	n := len(s[site])
+	if !space.Periodic {
+		return min(max(2, n/4), n)
+	}
+	leading, _ := discrete.Needed(s[site][1:], 0, 0.05)
+	if linalg.Norm(s[site][1:]) < 1e-14 {
+		leading = 0
+	}
+	return min(max(2, n/4, l.skips[site]-1, (len(l.p.Terms)-2)*(leading+leading%2)), n)
+}
+
+// tail returns the norm of the modes in a site's window.
+func (l *Ladder) tail(s Spectrum, site int, space basis.Space) float64 {
+	if len(s[site]) == 1 {
+		return 0
+	}
+	return linalg.Norm(s[site][len(s[site])-l.window(s, site, space):])
+}
+
+// share returns a site's share of an error, whose squares add up over the axes.
+func (l *Ladder) share(site int, eps float64) float64 {
+	if site > 0 {
+		eps /= math.Sqrt(float64(l.p.Dim()))
+	}
+	return max(eps, 10*train.Noise)
+}
+
+// wanted returns the mode count at which a site's tail should be within its share
+// of eps, by extrapolating its decay, though at most about twice the present one.
+func (l *Ladder) wanted(s Spectrum, site int, space basis.Space, eps float64) int {
+	n, tail, allowed := len(s[site]), l.tail(s, site, space), l.share(site, eps)
+	if tail <= allowed {
+		return n
+	}
+	window := l.window(s, site, space)
+	decay := math.Log(linalg.Norm(s[site][max(n-2*window, 0):]) / tail)
+	more := float64(n)
+	if decay > 0 {
+		more = min(more, 1.3*float64(window)*math.Log(tail/allowed)/decay)
+	}
+	return size(min(n+max(1, int(more)), max(2*n-1, n+window)))
+}
+
+// limit returns the mode count at which a site stops growing.
+func (l *Ladder) limit(site int) int {
+	if site == 0 {
+		return max(maxTimeModes, l.p.Axes[0].Modes)
+	}
+	return max(maxModes, l.p.Axes[site].Modes|1)
+}
+
+// least returns the mode counts that the conditions and the data call for on a slab.
+func (l *Ladder) least(spaces []basis.Space, eps float64) ([]int, error) {
+	modes, err := discrete.Resolve(spaces, l.share(1, eps/10), discrete.Inputs(l.p)...)
+	if err != nil {
+		return nil, err
+	}
+	for j, a := range l.p.Axes {
+		modes[j] = size(max(modes[j], len(a.Conditions)+l.p.Order(j)+3))
+	}
+	if modes[0] = min(max(modes[0], 9), l.limit(0)); !l.p.Timed {
+		modes[0] = 1
+	}
+	return modes, nil
+}
+
+// finer returns the mode counts at which to try a slab again at a tighter eps.
+// Each site that has anything in its tail gets more, so that the two solutions
+// differ by what the first one missed.
+func (l *Ladder) finer(s Spectrum, spaces []basis.Space, eps float64) []int {
+	modes := discrete.Modes(spaces)
+	for j, n := range slices.Clone(modes) {
+		switch {
+		case l.tail(s, j, spaces[j]) <= l.share(j, 0):
+		case n >= l.limit(j) && j > 0:
+			modes[j] = max(n, (l.limit(j)*3/2)|1)
+		default:
+			modes[j] = min(max(size(n+1), l.wanted(s, j, spaces[j], eps)), max(l.limit(j), size(n+1)))
+		}
+	}
+	return modes
+}

@@ -1,0 +1,110 @@
+package refine
+
+import (
+	"math"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/solver/alternate"
+	"tsmpi/solver/discrete"
+)
+
+const (
+	// forcingTerm is the relative accuracy of a Newton step. The Jacobian is rounded to match.
+	forcingTerm = 1e-2
+	// boldStep is the size, relative to the solution, above which a step is checked before it is taken.
+	boldStep = 0.2
+)
+
+// newton solves a nonlinear system by inexact Gauss-Newton steps. Early steps
+// work at the accuracy that their own size calls for, which keeps their trains
+// narrow. Without patience it gives up early, for a caller that can shorten the
+// slab instead.
+func (s *system) newton(unknown *train.Train, accuracy train.Accuracy, patient bool) (alternate.Result, error) {
+	w := s.w
+	result := alternate.Result{X: unknown, Outcome: alternate.Stalled}
+	steps, patience := 14, 3
+	if patient {
+		steps, patience = 80, 8
+	}
+	// expected is the relative size of the next step; a guess is taken to be close.
+	expected, idle := 1.0, 0
+	if !unknown.IsZero() {
+		expected = 0
+	}
+	for step := 0; step < steps && idle < patience; step++ {
+		u := s.Whole(w, unknown)
+		norm := train.Norm(w, u)
+		allowed := norm.Times(accuracy.Relative).Max(accuracy.Absolute)
+		eps := min(max(allowed.Over(norm), 4*train.Noise), 1e-3)
+		working := max(eps, min(expected, 1)*forcingTerm/10)
+		at := s.nonlinear.At(w, u, train.Accuracy{Relative: working / 4, Width: 2 * accuracy.Width})
+		jacobian := at.Jacobian(w, train.Accuracy{Relative: forcingTerm / 3, Width: 8})
+		rhs := s.rightSide(train.Sum(s.linearResidual(u), at.Value))
+		s.opts.Accuracy = train.Accuracy{Relative: 3 * forcingTerm, Absolute: allowed.Times(0.5), Width: accuracy.Width}
+		delta, err := s.newtonStep(jacobian, rhs)
+		if err != nil {
+			return result, err
+		}
+		length := train.Norm(w, delta.X)
+		size := length.Add(delta.Error)
+		if math.IsNaN(size.Frac - size.Frac) {
+			break
+		}
+		damping := 1.0
+		if length.Over(norm) > boldStep {
+			damping = s.damping(u, at.Value, jacobian, s.Axes.Extend(w, delta.X), train.Norm(w, rhs))
+		}
+		rounding := train.Accuracy{Absolute: allowed.Times(0.3).Max(length.Times(damping * forcingTerm / 10)), Width: accuracy.Width}
+		unknown = rounding.Round(w, train.Sum(unknown, delta.X.Times(cpfactor.NewScaled(damping, 0))))
+		if idle++; step == 0 || size.Over(result.Error) < 0.8 {
+			result.X, result.Error, idle = unknown, size, 0
+		}
+		if size.Over(allowed) <= 1.5 && working <= eps {
+			return alternate.Result{X: unknown, Error: size}, nil
+		}
+		if unknown.Width() >= accuracy.Width {
+			result.Outcome = alternate.TooWide
+		}
+		relative := min(length.Over(norm), 1)
+		expected = relative * max(relative, forcingTerm)
+	}
+	if result.Error.Frac == 0 {
+		result.Error = cpfactor.Scaled{Frac: 1}.Max(train.Norm(w, s.Lift))
+	}
+	return result, nil
+}
+
+// newtonStep solves the linearised equation. Where that is singular, as a
+// periodic -lap(u) + u^3 is at u = 0, it takes a step in pseudo-time instead.
+func (s *system) newtonStep(jacobian discrete.Operator, rhs *train.Train) (alternate.Result, error) {
+	op, zero := s.restricted.Plus(jacobian.Restricted(s.w, s.Axes)), train.Zero(rhs.Modes())
+	delta, err := alternate.Solve(s.w, op, rhs, zero, s.opts)
+	if err != nil || delta.Outcome != alternate.Stalled || delta.Error.Over(train.Norm(s.w, delta.X)) < 0.3 {
+		return delta, err
+	}
+	unsolved := delta.Error
+	delta, err = alternate.Solve(s.w, op.Plus(discrete.Identity(len(op), s.stiffness)), rhs, zero, s.opts)
+	delta.Error = delta.Error.Max(unsolved)
+	return delta, err
+}
+
+// damping returns the share of a step over which the nonlinear terms stay near
+// enough to their linearisation for the residual to fall.
+func (s *system) damping(u, value *train.Train, jacobian discrete.Operator, delta *train.Train, residual cpfactor.Scaled) float64 {
+	w, rough := s.w, train.Accuracy{Relative: forcingTerm / 3, Width: 24}
+	slope := jacobian.Apply(w, delta)
+	for share := 1.0; ; {
+		factor := cpfactor.NewScaled(share, 0)
+		moved := s.nonlinear.At(w, rough.Round(w, train.Sum(u, delta.Times(factor))), rough).Value
+		bend := train.Norm(w, s.Axes.Tested(w, train.Sum(moved, value.Negated(), slope.Times(factor).Negated())))
+		// What the rough evaluation itself misses is no evidence of a bend.
+		excess := bend.Over(residual.Times(0.7 * share).Add(train.Norm(w, value).Times(2 * rough.Relative)))
+		if excess <= 1 || share < 1e-12 {
+			return share
+		}
+		if share /= 2; excess > 64 || math.IsNaN(excess) {
+			share /= 4
+		}
+	}
+}
