@@ -22,6 +22,16 @@ func (p *Program) Add(row int, weight float64, left, right int) {
 	p.append(weight, [3]int{row, left, right}, 1)
 }
 
+// Summing returns a function that appends steps so that each row ends as the
+// sum of its products: Set for the first, and Add for the others.
+func (p *Program) Summing() func(row int, weight float64, left, right int) {
+	adds := map[int]int{}
+	return func(row int, weight float64, left, right int) {
+		p.append(weight, [3]int{row, left, right}, adds[row])
+		adds[row] = 1
+	}
+}
+
 func (p *Program) append(weight float64, rows [3]int, add int) {
 	for i, row := range rows {
 		if row < 0 || row > math.MaxInt32 {

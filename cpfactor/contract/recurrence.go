@@ -1,0 +1,139 @@
+package contract
+
+import (
+	"math"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/operator"
+	"tsmpi/simd"
+)
+
+const (
+	// The states are brought back near 1 after every checkEvery sites, if they
+	// have drifted by more than 2^drift. Powers of two change no digit.
+	checkEvery = 8
+	drift      = 128
+)
+
+// Recurrence sums an operator's paths when each of its blocks has become a
+// number, for n independent sets of such numbers at once. The sweep back gives
+// the derivatives by those numbers, without dividing.
+type Recurrence struct {
+	steps          []step
+	scale          cpfactor.Scaled
+	inputs, states int // rows of the tape, over all sites
+	widest         int // the most inputs or states on one site
+	// ForwardFlops and BackwardFlops are the operations of each sweep, for n = 1.
+	ForwardFlops, BackwardFlops int
+}
+
+type step struct {
+	forward, toInputs, toStates simd.Program
+	input, before, after        int // first rows on the tape
+	right                       int
+}
+
+// NewRecurrence compiles o. The inputs of site j stand for blocks[j], in that order.
+func NewRecurrence(o *operator.Operator, blocks [][]*operator.Block) *Recurrence {
+	r := &Recurrence{steps: make([]step, len(o.Sites)), scale: o.Scale, states: 1}
+	for j, site := range o.Sites {
+		s := &r.steps[j]
+		s.input, s.before, s.after, s.right = r.inputs, r.states-site.Left, r.states, site.Right
+		r.inputs, r.states = r.inputs+len(blocks[j]), r.states+site.Right
+		r.widest = max(r.widest, len(blocks[j]), site.Right)
+		number := map[*operator.Block]int{}
+		for i, b := range blocks[j] {
+			number[b] = i
+		}
+		forward, toInputs, toStates := s.forward.Summing(), s.toInputs.Summing(), s.toStates.Summing()
+		for _, e := range site.Edges {
+			forward(e.To, e.Weight, e.From, number[e.Block])
+			toInputs(number[e.Block], e.Weight, e.From, e.To)
+			if j > 0 {
+				toStates(e.From, e.Weight, e.To, number[e.Block])
+			}
+		}
+		r.ForwardFlops += s.forward.Flops()
+		r.BackwardFlops += s.toInputs.Flops() + s.toStates.Flops()
+	}
+	return r
+}
+
+// Tape is the storage of one run of a recurrence. It serves one goroutine.
+type Tape struct {
+	*Recurrence
+	n                            int
+	values, partial              []float64
+	adjoint, spare, inputAdjoint []float64
+	shifts                       []int
+	exp                          int
+}
+
+// Reserve makes room for running r on up to n sets.
+func (t *Tape) Reserve(r *Recurrence, n int) {
+	grow(&t.values, r.inputs*n)
+	grow(&t.partial, r.states*n)
+	for _, buffer := range []*[]float64{&t.adjoint, &t.spare, &t.inputAdjoint} {
+		grow(buffer, r.widest*n)
+	}
+	grow(&t.shifts, len(r.steps))
+}
+
+// grow makes sure of at least n elements. Whole cache lines get aligned storage.
+func grow[T any](buffer *[]T, n int) {
+	if len(*buffer) < n {
+		*buffer = make([]T, (n+7)&^7)
+	}
+}
+
+// Start begins a run of r on n sets.
+func (t *Tape) Start(r *Recurrence, n int) {
+	t.Recurrence, t.n, t.exp = r, n, 0
+	fill(t.partial[:n], 1)
+}
+
+func fill(x []float64, value float64) {
+	for i := range x {
+		x[i] = value
+	}
+}
+
+// Inputs returns the rows, one for each block, to fill before Forward(j).
+func (t *Tape) Inputs(j int) []float64 { return t.values[t.steps[j].input*t.n:] }
+
+// Forward absorbs site j. The sites go in order.
+func (t *Tape) Forward(j int) {
+	s := &t.steps[j]
+	after := t.partial[s.after*t.n:][:s.right*t.n]
+	s.forward.Run(t.n, after, t.partial[s.before*t.n:], t.Inputs(j))
+	t.shifts[j] = 0
+	if j%checkEvery == checkEvery-1 {
+		if _, exp := math.Frexp(simd.Norm(after)); exp > drift || exp < -drift {
+			t.shifts[j] = max(exp, -1000)
+			t.exp += t.shifts[j]
+			simd.Scale(math.Ldexp(1, -t.shifts[j]), after)
+		}
+	}
+}
+
+// Result returns the n sums after the last site, and the factor that they lack.
+func (t *Tape) Result() ([]float64, cpfactor.Scaled) {
+	return t.partial[(t.states-1)*t.n:][:t.n], cpfactor.Scaled{Frac: t.scale.Frac, Exp: t.scale.Exp + t.exp}
+}
+
+// Seed returns the n numbers to fill before the sweep back: the derivatives of
+// the loss by the sums of Result.
+func (t *Tape) Seed() []float64 { return t.adjoint[:t.n] }
+
+// Backward returns the derivatives of the loss by the inputs of site j, which
+// hold until the next call. The sites go from the last to the first.
+func (t *Tape) Backward(j int) []float64 {
+	s := &t.steps[j]
+	if t.shifts[j] != 0 {
+		simd.Scale(math.Ldexp(1, -t.shifts[j]), t.adjoint[:s.right*t.n])
+	}
+	s.toInputs.Run(t.n, t.inputAdjoint, t.partial[s.before*t.n:], t.adjoint)
+	s.toStates.Run(t.n, t.spare, t.adjoint, t.Inputs(j))
+	t.adjoint, t.spare = t.spare, t.adjoint
+	return t.inputAdjoint
+}
