@@ -11,7 +11,7 @@ import (
 // summaryFormat is the version of summary.json.
 const summaryFormat = 1
 
-// Summary is summary.json, which docs/commands.md describes.
+// Summary is summary.json, which docs/outputs.md describes.
 type Summary struct {
 	Format            int            `json:"format_version"`
 	Status            solver.Status  `json:"status"`
