@@ -6,7 +6,7 @@ import "sync"
 const cacheLimit = 8 << 20
 
 // A cache shares read-only values among goroutines. It starts afresh when it
-// is full, and does not keep a value that alone is beyond the limit.
+// is full, so a value beyond the limit stays only until the next is built.
 type cache[K comparable, V interface{ size() int }] struct {
 	mutex  sync.Mutex
 	values map[K]V
@@ -21,9 +21,6 @@ func (c *cache[K, V]) get(key K, build func() V) V {
 		return value
 	}
 	value := build()
-	if value.size() > cacheLimit {
-		return value
-	}
 	if c.values == nil || c.held+value.size() > cacheLimit {
 		c.values, c.held = map[K]V{}, 0
 	}

@@ -44,13 +44,14 @@ type panel struct {
 type sampler struct {
 	space Space
 	f     func(float64) float64
-	gauss *gaussRule // of one panel
-	norm  float64    // the function's, as the first panels see it
+	norm  float64 // the function's, as the first panels see it
 	err   error
 }
 
+var panelRule = Legendre().rule(panelPoints, panelPoints)
+
 // node returns Gauss point i of [lo, hi].
-func (a *sampler) node(lo, hi float64, i int) float64 { return lo + (hi-lo)*(1+a.gauss.nodes[i])/2 }
+func node(lo, hi float64, i int) float64 { return lo + (hi-lo)*(1+panelRule.nodes[i])/2 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
@@ -65,7 +66,7 @@ func (a *sampler) sample(values []float64, lo, hi float64) panel {
 func (a *sampler) evaluate(values []float64, lo, hi float64) {
 	s := a.space
 	for i := range values {
-		x := a.node(lo, hi, i)
+		x := node(lo, hi, i)
 		v := a.f(x)
 		if !finite(v) {
 			v = a.f(x - math.Copysign(4*epsilon*max(-s.Lo, s.Hi), s.reference(x)))
@@ -95,7 +96,7 @@ var panelChecks = func() linalg.Matrix {
 	rows := linalg.Identity(panelPoints).Band(panelPoints-lastModes-2, panelPoints)
 	legendreValues(rows.Row(0), -1, 0, 1)
 	legendreValues(rows.Row(1), 1, 0, 1)
-	return w.MulT(rows, Legendre().rule(panelPoints, panelPoints).weighted)
+	return w.MulT(rows, panelRule.weighted)
 }()
 
 // mismatch estimates the error of a panel's interpolant from its last
@@ -126,12 +127,12 @@ func mismatch(values []float64, lower, upper float64) float64 {
 }
 
 // share returns the panel's part of the interval.
-func (a *sampler) share(p panel) float64 { return (p.hi - p.lo) / (a.space.Hi - a.space.Lo) }
+func (s Space) share(p panel) float64 { return (p.hi - p.lo) / (s.Hi - s.Lo) }
 
 // settled reports whether bisecting p would gain nothing: its error is
 // negligible in the whole, or is the rounding of the values or of the nodes.
 func (a *sampler) settled(p panel) bool {
-	share := a.share(p)
+	share := a.space.share(p)
 	if p.error*math.Sqrt(share) <= epsilon/2*a.norm {
 		return true
 	}
@@ -189,7 +190,7 @@ func (a *sampler) refine(queue []panel) []panel {
 			done = append(done, p)
 		case len(queue) >= panelLimit:
 			done = append(done, p)
-			unresolved += p.error * a.share(p)
+			unresolved += p.error * a.space.share(p)
 			if p.error >= worst.error {
 				worst = p
 			}

@@ -23,7 +23,7 @@ const tableLimit = 1 << 20
 // even in the last digits, is missed.
 func (s Space) Project(f func(float64) float64) (coef []float64, tail float64, err error) {
 	start := s.firstPanels()
-	a := sampler{space: s, f: f, gauss: Legendre().rule(panelPoints, panelPoints)}
+	a := sampler{space: s, f: f}
 	panels := make([]panel, len(start.edges)-1)
 	values := linalg.New(len(panels), panelPoints)
 	for i := range panels {
@@ -40,7 +40,7 @@ func (s Space) Project(f func(float64) float64) (coef []float64, tail float64, e
 		for i, p := range refined {
 			copy(values.Row(i), p.values)
 		}
-		q = a.quadrature(refined)
+		q = s.quadrature(refined)
 	}
 	coef, tail = q.fit(values.Data)
 	return coef, tail, nil
@@ -55,17 +55,17 @@ type quadrature struct {
 }
 
 // quadrature returns the rule on the panels.
-func (a *sampler) quadrature(panels []panel) quadrature {
+func (s Space) quadrature(panels []panel) quadrature {
 	n := len(panels) * panelPoints
-	q := quadrature{space: a.space, nodes: make([]float64, 0, n), weights: make([]float64, 0, n)}
+	q := quadrature{space: s, nodes: make([]float64, 0, n), weights: make([]float64, 0, n)}
 	for _, p := range panels {
-		for i, weight := range a.gauss.weights {
-			q.nodes = append(q.nodes, a.node(p.lo, p.hi, i))
-			q.weights = append(q.weights, weight*a.share(p))
+		for i, weight := range panelRule.weights {
+			q.nodes = append(q.nodes, node(p.lo, p.hi, i))
+			q.weights = append(q.weights, weight*s.share(p))
 		}
 	}
-	if n*a.space.Modes <= tableLimit {
-		q.table = a.space.Table(q.nodes, 0)
+	if n*s.Modes <= tableLimit {
+		q.table = s.Table(q.nodes, 0)
 	}
 	return q
 }
@@ -175,8 +175,7 @@ func (s Space) firstPanels() *layout {
 				panels[i-1] = panel{lo: l.edges[i-1], hi: t}
 			}
 		}
-		a := sampler{space: s, gauss: Legendre().rule(panelPoints, panelPoints)}
-		l.quadrature = a.quadrature(panels)
+		l.quadrature = s.quadrature(panels)
 		return l
 	})
 }

@@ -32,13 +32,11 @@ func radices(n int) (factors []int, ok bool) {
 	return factors, n == 1
 }
 
-// fused is radices with a first pass of radix 12 or 16 where that saves a pass.
+// fused is radices with a first pass of radix 12 where that saves a pass.
 func fused(n int) (factors []int, ok bool) {
 	factors, ok = radices(n)
-	for _, first := range []int{12, 16} {
-		if rest, _ := radices(n / first); n%first == 0 && 1+len(rest) < len(factors) {
-			factors = append([]int{first}, rest...)
-		}
+	if rest, _ := radices(n / 12); n%12 == 0 && 1+len(rest) < len(factors) {
+		factors = append([]int{12}, rest...)
 	}
 	return factors, ok
 }

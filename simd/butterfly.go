@@ -48,10 +48,10 @@ type Pass struct {
 //	y[k] = sum over j of w[j] x[j] exp(-2πi jk/radix)
 //
 // where w[0] is 1 and the others are the next radix-1 twiddles, or all 1 if
-// there are no twiddles. Without twiddles the radix may also be 12 or 16, which
-// fuses a pass of radix 4 with one of radix 3 or 4.
+// there are no twiddles. Without twiddles the radix may also be 12, which
+// fuses passes of radix 4 and 3.
 func NewPass(radix int, steps []Step, twiddles []complex128) *Pass {
-	if !slices.Contains([]int{2, 3, 4, 5, 8, 12, 16}, radix) || len(twiddles) != 0 && (radix > 8 || len(twiddles) != (radix-1)*len(steps)) {
+	if !slices.Contains([]int{2, 3, 4, 5, 8, 12}, radix) || len(twiddles) != 0 && (radix > 8 || len(twiddles) != (radix-1)*len(steps)) {
 		panic("simd: no such butterflies")
 	}
 	factors := make([]float64, 0, 2*len(twiddles))
@@ -93,12 +93,12 @@ func (p *Pass) Run(dst, src *Planes, width int) {
 
 // Flops returns the operations that Run spends on one column.
 func (p *Pass) Flops() int {
-	each := [...]int{kindUnfold: 8, kindFold: 8, 2: 4, 3: 18, 4: 16, 5: 52, 8: 60, 12: 120, 16: 177}[p.kind]
+	each := [...]int{kindUnfold: 8, kindFold: 8, 2: 4, 3: 18, 4: 16, 5: 52, 8: 60, 12: 120}[p.kind]
 	return each*(len(p.steps)/4) + 6*(len(p.factors)/2)
 }
 
 func butterfliesGo(kind int, steps []int, factors, dstRe, dstIm, srcRe, srcIm []float64, dstStride, srcStride, width int) {
-	var legs [16]complex128
+	var legs [12]complex128
 	x := legs[:max(kind, 2)]
 	twiddles := 0
 	if kind > kindFold && len(factors) > 0 {
@@ -121,7 +121,7 @@ func butterfliesGo(kind int, steps []int, factors, dstRe, dstIm, srcRe, srcIm []
 	}
 }
 
-func butterflyGo(kind int, x *[16]complex128, factors []float64) {
+func butterflyGo(kind int, x *[12]complex128, factors []float64) {
 	const (
 		sin72         = 0.951056516295153572116439333379382143
 		sin144        = sin72 / math.Phi
@@ -159,16 +159,6 @@ func butterflyGo(kind int, x *[16]complex128, factors []float64) {
 		for k := range 4 {
 			x[9*k%12], x[(9*k+4)%12], x[(9*k+8)%12] = three(y[0][k], y[1][k], y[2][k])
 		}
-	case 16:
-		const w = 0.923879532511286756128183189396788287 - 0.382683432365089771728459984030398867i // exp(-2πi/16)
-		var y [4][4]complex128
-		for i := range y {
-			y[i][0], y[i][1], y[i][2], y[i][3] = four(x[i], x[i+4], x[i+8], x[i+12])
-		}
-		x[0], x[4], x[8], x[12] = four(y[0][0], y[1][0], y[2][0], y[3][0])
-		x[1], x[5], x[9], x[13] = four(y[0][1], w*y[1][1], w*w*y[2][1], w*w*w*y[3][1])
-		x[2], x[6], x[10], x[14] = four(y[0][2], w*w*y[1][2], turn(y[2][2]), -1i*w*w*y[3][2])
-		x[3], x[7], x[11], x[15] = four(y[0][3], w*w*w*y[1][3], -1i*w*w*y[2][3], -w*y[3][3])
 	}
 }
 

@@ -4,7 +4,7 @@
 
 // func butterfliesAVX2(kind int, steps []int, factors []float64, dstRe []float64, dstIm []float64, srcRe []float64, srcIm []float64, dstStride int, srcStride int, width int)
 // Requires: AVX, FMA3
-TEXT ·butterfliesAVX2(SB), $832-176
+TEXT ·butterfliesAVX2(SB), NOSPLIT, $576-176
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ kind+0(FP), CX
@@ -12,44 +12,43 @@ TEXT ·butterfliesAVX2(SB), $832-176
 	JNE  next2
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
 	JL   rest4
 
 loop3:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
+	MOVQ  srcStride+160(FP), BX
+	MOVQ  srcIm_base+128(FP), SI
+	SHLQ  $0x03, BX
+	MOVQ  BX, DI
+	IMULQ (AX), BX
+	IMULQ 8(AX), DI
+	LEAQ  (DI)(DI*2), R8
+	ADDQ  BX, SI
+	MOVQ  srcRe_base+104(FP), R8
+	ADDQ  R8, BX
+	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
+	SHLQ  $0x03, R8
+	MOVQ  R8, R10
+	IMULQ 16(AX), R8
 	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
 	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
+	ADDQ  R11, R8
 	MOVQ  width+168(FP), R11
 	CMPQ  R11, $0x00000004
 	JL    rest6
 
 loop5:
-	VMOVUPD      (DI), Y0
-	VMOVUPD      (DI)(DX*1), Y1
+	VMOVUPD      (BX), Y0
+	VMOVUPD      (SI), Y1
 	VBROADCASTSD (CX), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
+	VMOVUPD      (BX)(DI*1), Y2
+	VMOVUPD      (SI)(DI*1), Y3
 	VBROADCASTSD (CX), Y4
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
@@ -57,12 +56,13 @@ loop5:
 	VSUBPD       Y3, Y0, Y0
 	VADDPD       Y2, Y1, Y3
 	VSUBPD       Y2, Y1, Y1
-	VMOVUPD      Y4, (R9)
-	VMOVUPD      Y1, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y0, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	ADDQ         $0x20, DI
+	VMOVUPD      Y4, (R8)
+	VMOVUPD      Y1, (R9)
+	VMOVUPD      Y0, (R8)(R10*1)
+	VMOVUPD      Y3, (R9)(R10*1)
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
+	ADDQ         $0x20, R8
 	ADDQ         $0x20, R9
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
@@ -74,14 +74,13 @@ rest6:
 	LEAQ         window<>+32(SB), R12
 	IMUL3Q       $-8, R11, R11
 	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
+	VMASKMOVPD   (BX), Y0, Y1
+	VMASKMOVPD   (SI), Y0, Y2
 	VBROADCASTSD (CX), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	LEAQ         (DI)(R8*1), DI
-	VMASKMOVPD   (DI), Y0, Y3
-	VMASKMOVPD   (DI)(DX*1), Y0, Y4
+	VMASKMOVPD   (BX)(DI*1), Y0, Y3
+	VMASKMOVPD   (SI)(DI*1), Y0, Y4
 	VBROADCASTSD (CX), Y5
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
@@ -89,16 +88,15 @@ rest6:
 	VSUBPD       Y4, Y1, Y1
 	VADDPD       Y3, Y2, Y4
 	VSUBPD       Y3, Y2, Y2
-	VMASKMOVPD   Y5, Y0, (R9)
-	VMASKMOVPD   Y2, Y0, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y1, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y5, Y0, (R8)
+	VMASKMOVPD   Y2, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R8)(R10*1)
+	VMASKMOVPD   Y4, Y0, (R9)(R10*1)
 
 whole7:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
 	JGE  loop3
 
 rest4:
@@ -110,57 +108,57 @@ next2:
 	JNE  next8
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
 	JL   rest10
 
 loop9:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
+	MOVQ  srcStride+160(FP), BX
+	MOVQ  srcIm_base+128(FP), SI
+	SHLQ  $0x03, BX
+	MOVQ  BX, DI
+	IMULQ (AX), BX
+	IMULQ 8(AX), DI
+	LEAQ  (DI)(DI*2), R8
+	ADDQ  BX, SI
+	MOVQ  srcRe_base+104(FP), R8
+	ADDQ  R8, BX
+	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
+	SHLQ  $0x03, R8
+	MOVQ  R8, R10
+	IMULQ 16(AX), R8
 	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
 	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
+	ADDQ  R11, R8
 	MOVQ  width+168(FP), R11
 	CMPQ  R11, $0x00000004
 	JL    rest12
 
 loop11:
-	VMOVUPD      (DI), Y0
-	VMOVUPD      (DI)(DX*1), Y1
+	VMOVUPD      (BX), Y0
+	VMOVUPD      (SI), Y1
 	VBROADCASTSD (CX), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
+	VMOVUPD      (BX)(DI*1), Y2
+	VMOVUPD      (SI)(DI*1), Y3
 	VBROADCASTSD (CX), Y4
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 	VADDPD       Y2, Y0, Y4
 	VADDPD       Y3, Y1, Y5
-	VMOVUPD      Y4, (R9)
-	VMOVUPD      Y5, (R9)(BX*1)
+	VMOVUPD      Y4, (R8)
+	VMOVUPD      Y5, (R9)
 	VSUBPD       Y1, Y3, Y1
 	VSUBPD       Y2, Y0, Y0
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y1, (R12)
-	VMOVUPD      Y0, (R12)(BX*1)
-	ADDQ         $0x20, DI
+	VMOVUPD      Y1, (R8)(R10*1)
+	VMOVUPD      Y0, (R9)(R10*1)
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
+	ADDQ         $0x20, R8
 	ADDQ         $0x20, R9
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
@@ -172,31 +170,29 @@ rest12:
 	LEAQ         window<>+32(SB), R12
 	IMUL3Q       $-8, R11, R11
 	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
+	VMASKMOVPD   (BX), Y0, Y1
+	VMASKMOVPD   (SI), Y0, Y2
 	VBROADCASTSD (CX), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	LEAQ         (DI)(R8*1), DI
-	VMASKMOVPD   (DI), Y0, Y3
-	VMASKMOVPD   (DI)(DX*1), Y0, Y4
+	VMASKMOVPD   (BX)(DI*1), Y0, Y3
+	VMASKMOVPD   (SI)(DI*1), Y0, Y4
 	VBROADCASTSD (CX), Y5
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 	VADDPD       Y3, Y1, Y5
 	VADDPD       Y4, Y2, Y6
-	VMASKMOVPD   Y5, Y0, (R9)
-	VMASKMOVPD   Y6, Y0, (R9)(BX*1)
+	VMASKMOVPD   Y5, Y0, (R8)
+	VMASKMOVPD   Y6, Y0, (R9)
 	VSUBPD       Y2, Y4, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y2, Y0, (DI)
-	VMASKMOVPD   Y1, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y2, Y0, (R8)(R10*1)
+	VMASKMOVPD   Y1, Y0, (R9)(R10*1)
 
 whole13:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
 	JGE  loop9
 
 rest10:
@@ -211,57 +207,57 @@ next8:
 	JE   next14
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
 	JL   rest16
 
 loop15:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000004
-	JL    rest18
+	MOVQ         srcStride+160(FP), BX
+	MOVQ         srcIm_base+128(FP), SI
+	SHLQ         $0x03, BX
+	MOVQ         BX, DI
+	IMULQ        (AX), BX
+	IMULQ        8(AX), DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         BX, SI
+	MOVQ         srcRe_base+104(FP), R8
+	ADDQ         R8, BX
+	MOVQ         dstStride+152(FP), R8
+	MOVQ         dstIm_base+80(FP), R9
+	SHLQ         $0x03, R8
+	MOVQ         R8, R10
+	IMULQ        16(AX), R8
+	IMULQ        24(AX), R10
+	LEAQ         (R10)(R10*2), R11
+	ADDQ         R8, R9
+	MOVQ         dstRe_base+56(FP), R11
+	ADDQ         R11, R8
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	MOVQ         width+168(FP), R11
+	CMPQ         R11, $0x00000004
+	JL           rest18
 
 loop17:
-	VMOVUPD      (DI), Y0
-	VMOVUPD      (DI)(DX*1), Y1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
-	VBROADCASTSD (CX), Y4
-	VBROADCASTSD 8(CX), Y5
-	VMULPD       Y4, Y2, Y6
-	VFNMADD231PD Y5, Y3, Y6
-	VMULPD       Y4, Y3, Y3
-	VFMADD231PD  Y5, Y2, Y3
-	VADDPD       Y6, Y0, Y2
-	VSUBPD       Y6, Y0, Y0
-	VADDPD       Y3, Y1, Y4
-	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      Y2, (R9)
-	VMOVUPD      Y4, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y0, (R12)
-	VMOVUPD      Y1, (R12)(BX*1)
-	ADDQ         $0x20, DI
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (SI), Y3
+	VMOVUPD      (BX)(DI*1), Y4
+	VMOVUPD      (SI)(DI*1), Y5
+	VMULPD       Y0, Y4, Y6
+	VFNMADD231PD Y1, Y5, Y6
+	VMULPD       Y0, Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VADDPD       Y6, Y2, Y4
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y5, Y3, Y6
+	VSUBPD       Y5, Y3, Y3
+	VMOVUPD      Y4, (R8)
+	VMOVUPD      Y6, (R9)
+	VMOVUPD      Y2, (R8)(R10*1)
+	VMOVUPD      Y3, (R9)(R10*1)
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
+	ADDQ         $0x20, R8
 	ADDQ         $0x20, R9
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
@@ -272,33 +268,29 @@ rest18:
 	JZ           whole19
 	LEAQ         window<>+32(SB), R12
 	IMUL3Q       $-8, R11, R11
-	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*1), DI
-	VMASKMOVPD   (DI), Y0, Y3
-	VMASKMOVPD   (DI)(DX*1), Y0, Y4
-	VBROADCASTSD (CX), Y5
-	VBROADCASTSD 8(CX), Y6
-	VMULPD       Y5, Y3, Y7
-	VFNMADD231PD Y6, Y4, Y7
-	VMULPD       Y5, Y4, Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VADDPD       Y7, Y1, Y3
-	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y4, Y2, Y5
-	VSUBPD       Y4, Y2, Y2
-	VMASKMOVPD   Y3, Y0, (R9)
-	VMASKMOVPD   Y5, Y0, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y1, Y0, (DI)
-	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
+	VMOVUPD      (R12)(R11*1), Y2
+	VMASKMOVPD   (BX), Y2, Y3
+	VMASKMOVPD   (SI), Y2, Y4
+	VMASKMOVPD   (BX)(DI*1), Y2, Y5
+	VMASKMOVPD   (SI)(DI*1), Y2, Y6
+	VMULPD       Y0, Y5, Y7
+	VFNMADD231PD Y1, Y6, Y7
+	VMULPD       Y0, Y6, Y6
+	VFMADD231PD  Y1, Y5, Y6
+	VADDPD       Y7, Y3, Y0
+	VSUBPD       Y7, Y3, Y1
+	VADDPD       Y6, Y4, Y3
+	VSUBPD       Y6, Y4, Y4
+	VMASKMOVPD   Y0, Y2, (R8)
+	VMASKMOVPD   Y3, Y2, (R9)
+	VMASKMOVPD   Y1, Y2, (R8)(R10*1)
+	VMASKMOVPD   Y4, Y2, (R9)(R10*1)
 
 whole19:
 	ADDQ $0x20, AX
 	ADDQ $0x10, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
 	JGE  loop15
 
 rest16:
@@ -310,51 +302,51 @@ next14:
 	JNE  next20
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
 	JL   rest22
 
 loop21:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
-	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
-	MOVQ  dstStride+152(FP), R8
-	SHLQ  $0x03, R8
-	MOVQ  R8, R9
-	IMULQ 16(AX), R8
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
+	MOVQ  srcRe_base+104(FP), DI
+	ADDQ  DI, DX
+	MOVQ  dstStride+152(FP), DI
+	MOVQ  dstIm_base+80(FP), R8
+	SHLQ  $0x03, DI
+	MOVQ  DI, R9
+	IMULQ 16(AX), DI
 	IMULQ 24(AX), R9
+	LEAQ  (R9)(R9*2), R10
+	ADDQ  DI, R8
 	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
+	ADDQ  R10, DI
 	MOVQ  width+168(FP), R10
 	CMPQ  R10, $0x00000004
 	JL    rest24
 
 loop23:
-	VMOVUPD (SI), Y0
-	VMOVUPD (SI)(CX*1), Y1
-	LEAQ    (SI)(DI*1), R11
-	VMOVUPD (R11), Y2
-	VMOVUPD (R11)(CX*1), Y3
+	VMOVUPD (DX), Y0
+	VMOVUPD (BX), Y1
+	VMOVUPD (DX)(SI*1), Y2
+	VMOVUPD (BX)(SI*1), Y3
 	VADDPD  Y2, Y0, Y4
 	VSUBPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y2
 	VSUBPD  Y3, Y1, Y1
-	VMOVUPD Y4, (R8)
-	VMOVUPD Y2, (R8)(DX*1)
-	LEAQ    (R8)(R9*1), R11
-	VMOVUPD Y0, (R11)
-	VMOVUPD Y1, (R11)(DX*1)
-	ADDQ    $0x20, SI
+	VMOVUPD Y4, (DI)
+	VMOVUPD Y2, (R8)
+	VMOVUPD Y0, (DI)(R9*1)
+	VMOVUPD Y1, (R8)(R9*1)
+	ADDQ    $0x20, DX
+	ADDQ    $0x20, BX
+	ADDQ    $0x20, DI
 	ADDQ    $0x20, R8
 	SUBQ    $0x00000004, R10
 	CMPQ    R10, $0x00000004
@@ -366,25 +358,23 @@ rest24:
 	LEAQ       window<>+32(SB), R11
 	IMUL3Q     $-8, R10, R10
 	VMOVUPD    (R11)(R10*1), Y0
-	VMASKMOVPD (SI), Y0, Y1
-	VMASKMOVPD (SI)(CX*1), Y0, Y2
-	LEAQ       (SI)(DI*1), SI
-	VMASKMOVPD (SI), Y0, Y3
-	VMASKMOVPD (SI)(CX*1), Y0, Y4
+	VMASKMOVPD (DX), Y0, Y1
+	VMASKMOVPD (BX), Y0, Y2
+	VMASKMOVPD (DX)(SI*1), Y0, Y3
+	VMASKMOVPD (BX)(SI*1), Y0, Y4
 	VADDPD     Y3, Y1, Y5
 	VSUBPD     Y3, Y1, Y1
 	VADDPD     Y4, Y2, Y3
 	VSUBPD     Y4, Y2, Y2
-	VMASKMOVPD Y5, Y0, (R8)
-	VMASKMOVPD Y3, Y0, (R8)(DX*1)
-	LEAQ       (R8)(R9*1), SI
-	VMASKMOVPD Y1, Y0, (SI)
-	VMASKMOVPD Y2, Y0, (SI)(DX*1)
+	VMASKMOVPD Y5, Y0, (DI)
+	VMASKMOVPD Y3, Y0, (R8)
+	VMASKMOVPD Y1, Y0, (DI)(R9*1)
+	VMASKMOVPD Y2, Y0, (R8)(R9*1)
 
 whole25:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
 	JGE  loop21
 
 rest22:
@@ -399,79 +389,77 @@ next20:
 	JE   next26
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
 	JL   rest28
 
 loop27:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000004
-	JL    rest30
+	MOVQ         srcStride+160(FP), BX
+	MOVQ         srcIm_base+128(FP), SI
+	SHLQ         $0x03, BX
+	MOVQ         BX, DI
+	IMULQ        (AX), BX
+	IMULQ        8(AX), DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         BX, SI
+	MOVQ         srcRe_base+104(FP), R8
+	ADDQ         R8, BX
+	MOVQ         dstStride+152(FP), R8
+	MOVQ         dstIm_base+80(FP), R9
+	SHLQ         $0x03, R8
+	MOVQ         R8, R10
+	IMULQ        16(AX), R8
+	IMULQ        24(AX), R10
+	LEAQ         (R10)(R10*2), R11
+	ADDQ         R8, R9
+	MOVQ         dstRe_base+56(FP), R11
+	ADDQ         R11, R8
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	VBROADCASTSD 16(CX), Y2
+	VBROADCASTSD 24(CX), Y3
+	MOVQ         width+168(FP), R11
+	CMPQ         R11, $0x00000004
+	JL           rest30
 
 loop29:
-	VMOVUPD      (DI), Y0
-	VMOVUPD      (DI)(DX*1), Y1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
-	VBROADCASTSD (CX), Y4
-	VBROADCASTSD 8(CX), Y5
-	VMULPD       Y4, Y2, Y6
-	VFNMADD231PD Y5, Y3, Y6
-	VMULPD       Y4, Y3, Y3
-	VFMADD231PD  Y5, Y2, Y3
-	LEAQ         (R12)(R8*1), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y4
-	VBROADCASTSD 16(CX), Y5
-	VBROADCASTSD 24(CX), Y7
-	VMULPD       Y5, Y2, Y8
-	VFNMADD231PD Y7, Y4, Y8
-	VMULPD       Y5, Y4, Y4
-	VFMADD231PD  Y7, Y2, Y4
-	VADDPD       Y8, Y6, Y2
-	VSUBPD       Y8, Y6, Y5
-	VADDPD       Y4, Y3, Y6
-	VSUBPD       Y4, Y3, Y3
-	VADDPD       Y2, Y0, Y4
-	VADDPD       Y6, Y1, Y7
-	VMOVUPD      Y4, (R9)
-	VMOVUPD      Y7, (R9)(BX*1)
-	VFMADD231PD  constant0<>+0(SB), Y2, Y0
-	VFMADD231PD  constant0<>+0(SB), Y6, Y1
-	VMOVAPD      Y0, Y2
-	VFMADD231PD  constant1<>+0(SB), Y3, Y2
-	VFNMADD231PD constant1<>+0(SB), Y3, Y0
-	VMOVAPD      Y1, Y3
-	VFMADD231PD  constant1<>+0(SB), Y5, Y3
-	VFNMADD231PD constant1<>+0(SB), Y5, Y1
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y2, (R12)
-	VMOVUPD      Y1, (R12)(BX*1)
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Y0, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	ADDQ         $0x20, DI
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (SI), Y5
+	VMOVUPD      (BX)(DI*1), Y6
+	VMOVUPD      (SI)(DI*1), Y7
+	VMULPD       Y0, Y6, Y8
+	VFNMADD231PD Y1, Y7, Y8
+	VMULPD       Y0, Y7, Y7
+	VFMADD231PD  Y1, Y6, Y7
+	VMOVUPD      (BX)(DI*2), Y6
+	VMOVUPD      (SI)(DI*2), Y9
+	VMULPD       Y2, Y6, Y10
+	VFNMADD231PD Y3, Y9, Y10
+	VMULPD       Y2, Y9, Y9
+	VFMADD231PD  Y3, Y6, Y9
+	VADDPD       Y10, Y8, Y6
+	VSUBPD       Y10, Y8, Y8
+	VADDPD       Y9, Y7, Y10
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y6, Y4, Y9
+	VADDPD       Y10, Y5, Y11
+	VMOVUPD      Y9, (R8)
+	VMOVUPD      Y11, (R9)
+	VFMADD231PD  constant0<>+0(SB), Y6, Y4
+	VFMADD231PD  constant0<>+0(SB), Y10, Y5
+	VMOVAPD      Y4, Y6
+	VFMADD231PD  constant1<>+0(SB), Y7, Y6
+	VFNMADD231PD constant1<>+0(SB), Y7, Y4
+	VMOVAPD      Y5, Y7
+	VFMADD231PD  constant1<>+0(SB), Y8, Y7
+	VFNMADD231PD constant1<>+0(SB), Y8, Y5
+	VMOVUPD      Y6, (R8)(R10*1)
+	VMOVUPD      Y5, (R9)(R10*1)
+	VMOVUPD      Y4, (R8)(R10*2)
+	VMOVUPD      Y7, (R9)(R10*2)
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
+	ADDQ         $0x20, R8
 	ADDQ         $0x20, R9
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
@@ -482,55 +470,47 @@ rest30:
 	JZ           whole31
 	LEAQ         window<>+32(SB), R12
 	IMUL3Q       $-8, R11, R11
-	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*1), DI
-	VMASKMOVPD   (DI), Y0, Y3
-	VMASKMOVPD   (DI)(DX*1), Y0, Y4
-	VBROADCASTSD (CX), Y5
-	VBROADCASTSD 8(CX), Y6
-	VMULPD       Y5, Y3, Y7
-	VFNMADD231PD Y6, Y4, Y7
-	VMULPD       Y5, Y4, Y4
-	VFMADD231PD  Y6, Y3, Y4
-	LEAQ         (DI)(R8*1), DI
-	VMASKMOVPD   (DI), Y0, Y3
-	VMASKMOVPD   (DI)(DX*1), Y0, Y5
-	VBROADCASTSD 16(CX), Y6
-	VBROADCASTSD 24(CX), Y8
-	VMULPD       Y6, Y3, Y9
-	VFNMADD231PD Y8, Y5, Y9
-	VMULPD       Y6, Y5, Y5
-	VFMADD231PD  Y8, Y3, Y5
-	VADDPD       Y9, Y7, Y3
-	VSUBPD       Y9, Y7, Y6
-	VADDPD       Y5, Y4, Y7
-	VSUBPD       Y5, Y4, Y4
-	VADDPD       Y3, Y1, Y5
-	VADDPD       Y7, Y2, Y8
-	VMASKMOVPD   Y5, Y0, (R9)
-	VMASKMOVPD   Y8, Y0, (R9)(BX*1)
-	VFMADD231PD  constant0<>+0(SB), Y3, Y1
-	VFMADD231PD  constant0<>+0(SB), Y7, Y2
-	VMOVAPD      Y1, Y3
-	VFMADD231PD  constant1<>+0(SB), Y4, Y3
-	VFNMADD231PD constant1<>+0(SB), Y4, Y1
-	VMOVAPD      Y2, Y4
-	VFMADD231PD  constant1<>+0(SB), Y6, Y4
-	VFNMADD231PD constant1<>+0(SB), Y6, Y2
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y3, Y0, (DI)
-	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*1), DI
-	VMASKMOVPD   Y1, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
+	VMOVUPD      (R12)(R11*1), Y4
+	VMASKMOVPD   (BX), Y4, Y5
+	VMASKMOVPD   (SI), Y4, Y6
+	VMASKMOVPD   (BX)(DI*1), Y4, Y7
+	VMASKMOVPD   (SI)(DI*1), Y4, Y8
+	VMULPD       Y0, Y7, Y9
+	VFNMADD231PD Y1, Y8, Y9
+	VMULPD       Y0, Y8, Y8
+	VFMADD231PD  Y1, Y7, Y8
+	VMASKMOVPD   (BX)(DI*2), Y4, Y0
+	VMASKMOVPD   (SI)(DI*2), Y4, Y1
+	VMULPD       Y2, Y0, Y7
+	VFNMADD231PD Y3, Y1, Y7
+	VMULPD       Y2, Y1, Y1
+	VFMADD231PD  Y3, Y0, Y1
+	VADDPD       Y7, Y9, Y0
+	VSUBPD       Y7, Y9, Y2
+	VADDPD       Y1, Y8, Y3
+	VSUBPD       Y1, Y8, Y1
+	VADDPD       Y0, Y5, Y7
+	VADDPD       Y3, Y6, Y8
+	VMASKMOVPD   Y7, Y4, (R8)
+	VMASKMOVPD   Y8, Y4, (R9)
+	VFMADD231PD  constant0<>+0(SB), Y0, Y5
+	VFMADD231PD  constant0<>+0(SB), Y3, Y6
+	VMOVAPD      Y5, Y0
+	VFMADD231PD  constant1<>+0(SB), Y1, Y0
+	VFNMADD231PD constant1<>+0(SB), Y1, Y5
+	VMOVAPD      Y6, Y1
+	VFMADD231PD  constant1<>+0(SB), Y2, Y1
+	VFNMADD231PD constant1<>+0(SB), Y2, Y6
+	VMASKMOVPD   Y0, Y4, (R8)(R10*1)
+	VMASKMOVPD   Y6, Y4, (R9)(R10*1)
+	VMASKMOVPD   Y5, Y4, (R8)(R10*2)
+	VMASKMOVPD   Y1, Y4, (R9)(R10*2)
 
 whole31:
 	ADDQ $0x20, AX
 	ADDQ $0x20, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
 	JGE  loop27
 
 rest28:
@@ -542,52 +522,50 @@ next26:
 	JNE  next32
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
 	JL   rest34
 
 loop33:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
-	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
-	MOVQ  dstStride+152(FP), R8
-	SHLQ  $0x03, R8
-	MOVQ  R8, R9
-	IMULQ 16(AX), R8
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
+	MOVQ  srcRe_base+104(FP), DI
+	ADDQ  DI, DX
+	MOVQ  dstStride+152(FP), DI
+	MOVQ  dstIm_base+80(FP), R8
+	SHLQ  $0x03, DI
+	MOVQ  DI, R9
+	IMULQ 16(AX), DI
 	IMULQ 24(AX), R9
+	LEAQ  (R9)(R9*2), R10
+	ADDQ  DI, R8
 	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
+	ADDQ  R10, DI
 	MOVQ  width+168(FP), R10
 	CMPQ  R10, $0x00000004
 	JL    rest36
 
 loop35:
-	VMOVUPD      (SI), Y0
-	VMOVUPD      (SI)(CX*1), Y1
-	LEAQ         (SI)(DI*1), R11
-	VMOVUPD      (R11), Y2
-	VMOVUPD      (R11)(CX*1), Y3
-	LEAQ         (R11)(DI*1), R11
-	VMOVUPD      (R11), Y4
-	VMOVUPD      (R11)(CX*1), Y5
+	VMOVUPD      (DX), Y0
+	VMOVUPD      (BX), Y1
+	VMOVUPD      (DX)(SI*1), Y2
+	VMOVUPD      (BX)(SI*1), Y3
+	VMOVUPD      (DX)(SI*2), Y4
+	VMOVUPD      (BX)(SI*2), Y5
 	VADDPD       Y4, Y2, Y6
 	VSUBPD       Y4, Y2, Y2
 	VADDPD       Y5, Y3, Y4
 	VSUBPD       Y5, Y3, Y3
 	VADDPD       Y6, Y0, Y5
 	VADDPD       Y4, Y1, Y7
-	VMOVUPD      Y5, (R8)
-	VMOVUPD      Y7, (R8)(DX*1)
+	VMOVUPD      Y5, (DI)
+	VMOVUPD      Y7, (R8)
 	VFMADD231PD  constant0<>+0(SB), Y6, Y0
 	VFMADD231PD  constant0<>+0(SB), Y4, Y1
 	VMOVAPD      Y0, Y4
@@ -596,13 +574,13 @@ loop35:
 	VMOVAPD      Y1, Y3
 	VFMADD231PD  constant1<>+0(SB), Y2, Y3
 	VFNMADD231PD constant1<>+0(SB), Y2, Y1
-	LEAQ         (R8)(R9*1), R11
-	VMOVUPD      Y4, (R11)
-	VMOVUPD      Y1, (R11)(DX*1)
-	LEAQ         (R11)(R9*1), R11
-	VMOVUPD      Y0, (R11)
-	VMOVUPD      Y3, (R11)(DX*1)
-	ADDQ         $0x20, SI
+	VMOVUPD      Y4, (DI)(R9*1)
+	VMOVUPD      Y1, (R8)(R9*1)
+	VMOVUPD      Y0, (DI)(R9*2)
+	VMOVUPD      Y3, (R8)(R9*2)
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, DI
 	ADDQ         $0x20, R8
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
@@ -614,22 +592,20 @@ rest36:
 	LEAQ         window<>+32(SB), R11
 	IMUL3Q       $-8, R10, R10
 	VMOVUPD      (R11)(R10*1), Y0
-	VMASKMOVPD   (SI), Y0, Y1
-	VMASKMOVPD   (SI)(CX*1), Y0, Y2
-	LEAQ         (SI)(DI*1), SI
-	VMASKMOVPD   (SI), Y0, Y3
-	VMASKMOVPD   (SI)(CX*1), Y0, Y4
-	LEAQ         (SI)(DI*1), SI
-	VMASKMOVPD   (SI), Y0, Y5
-	VMASKMOVPD   (SI)(CX*1), Y0, Y6
+	VMASKMOVPD   (DX), Y0, Y1
+	VMASKMOVPD   (BX), Y0, Y2
+	VMASKMOVPD   (DX)(SI*1), Y0, Y3
+	VMASKMOVPD   (BX)(SI*1), Y0, Y4
+	VMASKMOVPD   (DX)(SI*2), Y0, Y5
+	VMASKMOVPD   (BX)(SI*2), Y0, Y6
 	VADDPD       Y5, Y3, Y7
 	VSUBPD       Y5, Y3, Y3
 	VADDPD       Y6, Y4, Y5
 	VSUBPD       Y6, Y4, Y4
 	VADDPD       Y7, Y1, Y6
 	VADDPD       Y5, Y2, Y8
-	VMASKMOVPD   Y6, Y0, (R8)
-	VMASKMOVPD   Y8, Y0, (R8)(DX*1)
+	VMASKMOVPD   Y6, Y0, (DI)
+	VMASKMOVPD   Y8, Y0, (R8)
 	VFMADD231PD  constant0<>+0(SB), Y7, Y1
 	VFMADD231PD  constant0<>+0(SB), Y5, Y2
 	VMOVAPD      Y1, Y5
@@ -638,17 +614,15 @@ rest36:
 	VMOVAPD      Y2, Y4
 	VFMADD231PD  constant1<>+0(SB), Y3, Y4
 	VFNMADD231PD constant1<>+0(SB), Y3, Y2
-	LEAQ         (R8)(R9*1), SI
-	VMASKMOVPD   Y5, Y0, (SI)
-	VMASKMOVPD   Y2, Y0, (SI)(DX*1)
-	LEAQ         (SI)(R9*1), SI
-	VMASKMOVPD   Y1, Y0, (SI)
-	VMASKMOVPD   Y4, Y0, (SI)(DX*1)
+	VMASKMOVPD   Y5, Y0, (DI)(R9*1)
+	VMASKMOVPD   Y2, Y0, (R8)(R9*1)
+	VMASKMOVPD   Y1, Y0, (DI)(R9*2)
+	VMASKMOVPD   Y4, Y0, (R8)(R9*2)
 
 whole37:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
 	JGE  loop33
 
 rest34:
@@ -663,166 +637,154 @@ next32:
 	JE   next38
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
 	JL   rest40
 
 loop39:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000004
-	JL    rest42
+	MOVQ         srcStride+160(FP), BX
+	MOVQ         srcIm_base+128(FP), SI
+	SHLQ         $0x03, BX
+	MOVQ         BX, DI
+	IMULQ        (AX), BX
+	IMULQ        8(AX), DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         BX, SI
+	MOVQ         srcRe_base+104(FP), R9
+	ADDQ         R9, BX
+	MOVQ         dstStride+152(FP), R9
+	MOVQ         dstIm_base+80(FP), R10
+	SHLQ         $0x03, R9
+	MOVQ         R9, R11
+	IMULQ        16(AX), R9
+	IMULQ        24(AX), R11
+	LEAQ         (R11)(R11*2), R12
+	ADDQ         R9, R10
+	MOVQ         dstRe_base+56(FP), R13
+	ADDQ         R13, R9
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	MOVQ         width+168(FP), R13
+	CMPQ         R13, $0x00000004
+	JL           rest42
 
 loop41:
-	VMOVUPD      (DI), Y0
-	VMOVUPD      (DI)(DX*1), Y1
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
-	VBROADCASTSD 16(CX), Y4
-	VBROADCASTSD 24(CX), Y5
-	VMULPD       Y4, Y2, Y6
-	VFNMADD231PD Y5, Y3, Y6
-	VMULPD       Y4, Y3, Y3
-	VFMADD231PD  Y5, Y2, Y3
-	VADDPD       Y6, Y0, Y2
-	VSUBPD       Y6, Y0, Y0
-	VADDPD       Y3, Y1, Y4
-	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	VBROADCASTSD (CX), Y6
-	VBROADCASTSD 8(CX), Y7
-	VMULPD       Y6, Y3, Y8
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (SI), Y3
+	VMOVUPD      (BX)(DI*2), Y4
+	VMOVUPD      (SI)(DI*2), Y5
+	VBROADCASTSD 16(CX), Y6
+	VBROADCASTSD 24(CX), Y7
+	VMULPD       Y6, Y4, Y8
 	VFNMADD231PD Y7, Y5, Y8
 	VMULPD       Y6, Y5, Y5
-	VFMADD231PD  Y7, Y3, Y5
-	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y6
-	VBROADCASTSD 32(CX), Y7
-	VBROADCASTSD 40(CX), Y9
-	VMULPD       Y7, Y3, Y10
-	VFNMADD231PD Y9, Y6, Y10
-	VMULPD       Y7, Y6, Y6
-	VFMADD231PD  Y9, Y3, Y6
-	VADDPD       Y10, Y8, Y3
-	VSUBPD       Y10, Y8, Y7
-	VADDPD       Y6, Y5, Y8
-	VSUBPD       Y6, Y5, Y5
-	VADDPD       Y3, Y2, Y6
-	VSUBPD       Y3, Y2, Y2
-	VADDPD       Y8, Y4, Y3
-	VSUBPD       Y8, Y4, Y4
-	VADDPD       Y5, Y0, Y8
-	VSUBPD       Y5, Y0, Y0
-	VADDPD       Y7, Y1, Y5
-	VSUBPD       Y7, Y1, Y1
-	VMOVUPD      Y6, (R9)
-	VMOVUPD      Y3, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y8, (R12)
-	VMOVUPD      Y1, (R12)(BX*1)
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Y2, (R12)
-	VMOVUPD      Y4, (R12)(BX*1)
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Y0, (R12)
-	VMOVUPD      Y5, (R12)(BX*1)
-	ADDQ         $0x20, DI
+	VFMADD231PD  Y7, Y4, Y5
+	VADDPD       Y8, Y2, Y4
+	VSUBPD       Y8, Y2, Y2
+	VADDPD       Y5, Y3, Y6
+	VSUBPD       Y5, Y3, Y3
+	VMOVUPD      (BX)(DI*1), Y5
+	VMOVUPD      (SI)(DI*1), Y7
+	VMULPD       Y0, Y5, Y8
+	VFNMADD231PD Y1, Y7, Y8
+	VMULPD       Y0, Y7, Y7
+	VFMADD231PD  Y1, Y5, Y7
+	VMOVUPD      (BX)(R8*1), Y5
+	VMOVUPD      (SI)(R8*1), Y9
+	VBROADCASTSD 32(CX), Y10
+	VBROADCASTSD 40(CX), Y11
+	VMULPD       Y10, Y5, Y12
+	VFNMADD231PD Y11, Y9, Y12
+	VMULPD       Y10, Y9, Y9
+	VFMADD231PD  Y11, Y5, Y9
+	VADDPD       Y12, Y8, Y5
+	VSUBPD       Y12, Y8, Y8
+	VADDPD       Y9, Y7, Y10
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y5, Y4, Y9
+	VSUBPD       Y5, Y4, Y4
+	VADDPD       Y10, Y6, Y5
+	VSUBPD       Y10, Y6, Y6
+	VADDPD       Y7, Y2, Y10
+	VSUBPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y7
+	VSUBPD       Y8, Y3, Y3
+	VMOVUPD      Y9, (R9)
+	VMOVUPD      Y5, (R10)
+	VMOVUPD      Y10, (R9)(R11*1)
+	VMOVUPD      Y3, (R10)(R11*1)
+	VMOVUPD      Y4, (R9)(R11*2)
+	VMOVUPD      Y6, (R10)(R11*2)
+	VMOVUPD      Y2, (R9)(R12*1)
+	VMOVUPD      Y7, (R10)(R12*1)
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
 	ADDQ         $0x20, R9
-	SUBQ         $0x00000004, R11
-	CMPQ         R11, $0x00000004
+	ADDQ         $0x20, R10
+	SUBQ         $0x00000004, R13
+	CMPQ         R13, $0x00000004
 	JGE          loop41
 
 rest42:
-	TESTQ        R11, R11
+	TESTQ        R13, R13
 	JZ           whole43
-	LEAQ         window<>+32(SB), R12
-	IMUL3Q       $-8, R11, R11
-	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
-	VBROADCASTSD 16(CX), Y5
-	VBROADCASTSD 24(CX), Y6
-	VMULPD       Y5, Y3, Y7
-	VFNMADD231PD Y6, Y4, Y7
-	VMULPD       Y5, Y4, Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VADDPD       Y7, Y1, Y3
-	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y4, Y2, Y5
-	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*1), DI
-	VMASKMOVPD   (DI), Y0, Y4
-	VMASKMOVPD   (DI)(DX*1), Y0, Y6
-	VBROADCASTSD (CX), Y7
-	VBROADCASTSD 8(CX), Y8
-	VMULPD       Y7, Y4, Y9
+	LEAQ         window<>+32(SB), R14
+	IMUL3Q       $-8, R13, R13
+	VMOVUPD      (R14)(R13*1), Y2
+	VMASKMOVPD   (BX), Y2, Y3
+	VMASKMOVPD   (SI), Y2, Y4
+	VMASKMOVPD   (BX)(DI*2), Y2, Y5
+	VMASKMOVPD   (SI)(DI*2), Y2, Y6
+	VBROADCASTSD 16(CX), Y7
+	VBROADCASTSD 24(CX), Y8
+	VMULPD       Y7, Y5, Y9
 	VFNMADD231PD Y8, Y6, Y9
 	VMULPD       Y7, Y6, Y6
-	VFMADD231PD  Y8, Y4, Y6
-	LEAQ         (DI)(R8*2), DI
-	VMASKMOVPD   (DI), Y0, Y4
-	VMASKMOVPD   (DI)(DX*1), Y0, Y7
-	VBROADCASTSD 32(CX), Y8
+	VFMADD231PD  Y8, Y5, Y6
+	VADDPD       Y9, Y3, Y5
+	VSUBPD       Y9, Y3, Y3
+	VADDPD       Y6, Y4, Y7
+	VSUBPD       Y6, Y4, Y4
+	VMASKMOVPD   (BX)(DI*1), Y2, Y6
+	VMASKMOVPD   (SI)(DI*1), Y2, Y8
+	VMULPD       Y0, Y6, Y9
+	VFNMADD231PD Y1, Y8, Y9
+	VMULPD       Y0, Y8, Y8
+	VFMADD231PD  Y1, Y6, Y8
+	VMASKMOVPD   (BX)(R8*1), Y2, Y0
+	VMASKMOVPD   (SI)(R8*1), Y2, Y1
+	VBROADCASTSD 32(CX), Y6
 	VBROADCASTSD 40(CX), Y10
-	VMULPD       Y8, Y4, Y11
-	VFNMADD231PD Y10, Y7, Y11
-	VMULPD       Y8, Y7, Y7
-	VFMADD231PD  Y10, Y4, Y7
-	VADDPD       Y11, Y9, Y4
-	VSUBPD       Y11, Y9, Y8
-	VADDPD       Y7, Y6, Y9
-	VSUBPD       Y7, Y6, Y6
-	VADDPD       Y4, Y3, Y7
-	VSUBPD       Y4, Y3, Y3
-	VADDPD       Y9, Y5, Y4
-	VSUBPD       Y9, Y5, Y5
-	VADDPD       Y6, Y1, Y9
-	VSUBPD       Y6, Y1, Y1
-	VADDPD       Y8, Y2, Y6
-	VSUBPD       Y8, Y2, Y2
-	VMASKMOVPD   Y7, Y0, (R9)
-	VMASKMOVPD   Y4, Y0, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y9, Y0, (DI)
-	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*1), DI
-	VMASKMOVPD   Y3, Y0, (DI)
-	VMASKMOVPD   Y5, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*1), DI
-	VMASKMOVPD   Y1, Y0, (DI)
-	VMASKMOVPD   Y6, Y0, (DI)(BX*1)
+	VMULPD       Y6, Y0, Y11
+	VFNMADD231PD Y10, Y1, Y11
+	VMULPD       Y6, Y1, Y1
+	VFMADD231PD  Y10, Y0, Y1
+	VADDPD       Y11, Y9, Y0
+	VSUBPD       Y11, Y9, Y6
+	VADDPD       Y1, Y8, Y9
+	VSUBPD       Y1, Y8, Y1
+	VADDPD       Y0, Y5, Y8
+	VSUBPD       Y0, Y5, Y0
+	VADDPD       Y9, Y7, Y5
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y1, Y3, Y9
+	VSUBPD       Y1, Y3, Y1
+	VADDPD       Y6, Y4, Y3
+	VSUBPD       Y6, Y4, Y4
+	VMASKMOVPD   Y8, Y2, (R9)
+	VMASKMOVPD   Y5, Y2, (R10)
+	VMASKMOVPD   Y9, Y2, (R9)(R11*1)
+	VMASKMOVPD   Y4, Y2, (R10)(R11*1)
+	VMASKMOVPD   Y0, Y2, (R9)(R11*2)
+	VMASKMOVPD   Y7, Y2, (R10)(R11*2)
+	VMASKMOVPD   Y1, Y2, (R9)(R12*1)
+	VMASKMOVPD   Y3, Y2, (R10)(R12*1)
 
 whole43:
 	ADDQ $0x20, AX
 	ADDQ $0x30, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
 	JGE  loop39
 
 rest40:
@@ -834,51 +796,48 @@ next38:
 	JNE  next44
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
 	JL   rest46
 
 loop45:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
 	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
+	ADDQ  R8, DX
 	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
 	SHLQ  $0x03, R8
-	MOVQ  R8, R9
+	MOVQ  R8, R10
 	IMULQ 16(AX), R8
-	IMULQ 24(AX), R9
-	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
-	MOVQ  width+168(FP), R10
-	CMPQ  R10, $0x00000004
+	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
+	MOVQ  dstRe_base+56(FP), R12
+	ADDQ  R12, R8
+	MOVQ  width+168(FP), R12
+	CMPQ  R12, $0x00000004
 	JL    rest48
 
 loop47:
-	VMOVUPD (SI), Y0
-	VMOVUPD (SI)(CX*1), Y1
-	LEAQ    (SI)(DI*2), R11
-	VMOVUPD (R11), Y2
-	VMOVUPD (R11)(CX*1), Y3
+	VMOVUPD (DX), Y0
+	VMOVUPD (BX), Y1
+	VMOVUPD (DX)(SI*2), Y2
+	VMOVUPD (BX)(SI*2), Y3
 	VADDPD  Y2, Y0, Y4
 	VSUBPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y2
 	VSUBPD  Y3, Y1, Y1
-	LEAQ    (SI)(DI*1), R11
-	VMOVUPD (R11), Y3
-	VMOVUPD (R11)(CX*1), Y5
-	LEAQ    (R11)(DI*2), R11
-	VMOVUPD (R11), Y6
-	VMOVUPD (R11)(CX*1), Y7
+	VMOVUPD (DX)(SI*1), Y3
+	VMOVUPD (BX)(SI*1), Y5
+	VMOVUPD (DX)(DI*1), Y6
+	VMOVUPD (BX)(DI*1), Y7
 	VADDPD  Y6, Y3, Y8
 	VSUBPD  Y6, Y3, Y3
 	VADDPD  Y7, Y5, Y6
@@ -892,43 +851,39 @@ loop47:
 	VADDPD  Y3, Y1, Y5
 	VSUBPD  Y3, Y1, Y1
 	VMOVUPD Y7, (R8)
-	VMOVUPD Y8, (R8)(DX*1)
-	LEAQ    (R8)(R9*1), R11
-	VMOVUPD Y6, (R11)
-	VMOVUPD Y1, (R11)(DX*1)
-	LEAQ    (R11)(R9*1), R11
-	VMOVUPD Y4, (R11)
-	VMOVUPD Y2, (R11)(DX*1)
-	LEAQ    (R11)(R9*1), R11
-	VMOVUPD Y0, (R11)
-	VMOVUPD Y5, (R11)(DX*1)
-	ADDQ    $0x20, SI
+	VMOVUPD Y8, (R9)
+	VMOVUPD Y6, (R8)(R10*1)
+	VMOVUPD Y1, (R9)(R10*1)
+	VMOVUPD Y4, (R8)(R10*2)
+	VMOVUPD Y2, (R9)(R10*2)
+	VMOVUPD Y0, (R8)(R11*1)
+	VMOVUPD Y5, (R9)(R11*1)
+	ADDQ    $0x20, DX
+	ADDQ    $0x20, BX
 	ADDQ    $0x20, R8
-	SUBQ    $0x00000004, R10
-	CMPQ    R10, $0x00000004
+	ADDQ    $0x20, R9
+	SUBQ    $0x00000004, R12
+	CMPQ    R12, $0x00000004
 	JGE     loop47
 
 rest48:
-	TESTQ      R10, R10
+	TESTQ      R12, R12
 	JZ         whole49
-	LEAQ       window<>+32(SB), R11
-	IMUL3Q     $-8, R10, R10
-	VMOVUPD    (R11)(R10*1), Y0
-	VMASKMOVPD (SI), Y0, Y1
-	VMASKMOVPD (SI)(CX*1), Y0, Y2
-	LEAQ       (SI)(DI*2), R10
-	VMASKMOVPD (R10), Y0, Y3
-	VMASKMOVPD (R10)(CX*1), Y0, Y4
+	LEAQ       window<>+32(SB), R13
+	IMUL3Q     $-8, R12, R12
+	VMOVUPD    (R13)(R12*1), Y0
+	VMASKMOVPD (DX), Y0, Y1
+	VMASKMOVPD (BX), Y0, Y2
+	VMASKMOVPD (DX)(SI*2), Y0, Y3
+	VMASKMOVPD (BX)(SI*2), Y0, Y4
 	VADDPD     Y3, Y1, Y5
 	VSUBPD     Y3, Y1, Y1
 	VADDPD     Y4, Y2, Y3
 	VSUBPD     Y4, Y2, Y2
-	LEAQ       (SI)(DI*1), SI
-	VMASKMOVPD (SI), Y0, Y4
-	VMASKMOVPD (SI)(CX*1), Y0, Y6
-	LEAQ       (SI)(DI*2), SI
-	VMASKMOVPD (SI), Y0, Y7
-	VMASKMOVPD (SI)(CX*1), Y0, Y8
+	VMASKMOVPD (DX)(SI*1), Y0, Y4
+	VMASKMOVPD (BX)(SI*1), Y0, Y6
+	VMASKMOVPD (DX)(DI*1), Y0, Y7
+	VMASKMOVPD (BX)(DI*1), Y0, Y8
 	VADDPD     Y7, Y4, Y9
 	VSUBPD     Y7, Y4, Y4
 	VADDPD     Y8, Y6, Y7
@@ -942,21 +897,18 @@ rest48:
 	VADDPD     Y4, Y2, Y6
 	VSUBPD     Y4, Y2, Y2
 	VMASKMOVPD Y8, Y0, (R8)
-	VMASKMOVPD Y9, Y0, (R8)(DX*1)
-	LEAQ       (R8)(R9*1), SI
-	VMASKMOVPD Y7, Y0, (SI)
-	VMASKMOVPD Y2, Y0, (SI)(DX*1)
-	LEAQ       (SI)(R9*1), SI
-	VMASKMOVPD Y5, Y0, (SI)
-	VMASKMOVPD Y3, Y0, (SI)(DX*1)
-	LEAQ       (SI)(R9*1), SI
-	VMASKMOVPD Y1, Y0, (SI)
-	VMASKMOVPD Y6, Y0, (SI)(DX*1)
+	VMASKMOVPD Y9, Y0, (R9)
+	VMASKMOVPD Y7, Y0, (R8)(R10*1)
+	VMASKMOVPD Y2, Y0, (R9)(R10*1)
+	VMASKMOVPD Y5, Y0, (R8)(R10*2)
+	VMASKMOVPD Y3, Y0, (R9)(R10*2)
+	VMASKMOVPD Y1, Y0, (R8)(R11*1)
+	VMASKMOVPD Y6, Y0, (R9)(R11*1)
 
 whole49:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
 	JGE  loop45
 
 rest46:
@@ -971,48 +923,46 @@ next44:
 	JE   next50
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
 	JL   rest52
 
 loop51:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
+	MOVQ  srcStride+160(FP), BX
+	MOVQ  srcIm_base+128(FP), SI
+	SHLQ  $0x03, BX
+	MOVQ  BX, DI
+	IMULQ (AX), BX
+	IMULQ 8(AX), DI
+	LEAQ  (DI)(DI*2), R8
+	ADDQ  BX, SI
 	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
+	ADDQ  R9, BX
 	MOVQ  dstStride+152(FP), R9
+	MOVQ  dstIm_base+80(FP), R10
 	SHLQ  $0x03, R9
-	MOVQ  R9, R10
+	MOVQ  R9, R11
 	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000004
+	IMULQ 24(AX), R11
+	LEAQ  (R11)(R11*2), R12
+	ADDQ  R9, R10
+	MOVQ  dstRe_base+56(FP), R13
+	ADDQ  R13, R9
+	MOVQ  width+168(FP), R13
+	CMPQ  R13, $0x00000004
 	JL    rest54
 
 loop53:
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
+	VMOVUPD      (BX)(DI*1), Y0
+	VMOVUPD      (SI)(DI*1), Y1
 	VBROADCASTSD (CX), Y2
 	VBROADCASTSD 8(CX), Y3
 	VMULPD       Y2, Y0, Y4
 	VFNMADD231PD Y3, Y1, Y4
 	VMULPD       Y2, Y1, Y1
 	VFMADD231PD  Y3, Y0, Y1
-	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y2
+	VMOVUPD      (BX)(DI*4), Y0
+	VMOVUPD      (SI)(DI*4), Y2
 	VBROADCASTSD 48(CX), Y3
 	VBROADCASTSD 56(CX), Y5
 	VMULPD       Y3, Y0, Y6
@@ -1023,18 +973,16 @@ loop53:
 	VSUBPD       Y6, Y4, Y3
 	VADDPD       Y2, Y1, Y4
 	VSUBPD       Y2, Y1, Y1
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y5
+	VMOVUPD      (BX)(DI*2), Y2
+	VMOVUPD      (SI)(DI*2), Y5
 	VBROADCASTSD 16(CX), Y6
 	VBROADCASTSD 24(CX), Y7
 	VMULPD       Y6, Y2, Y8
 	VFNMADD231PD Y7, Y5, Y8
 	VMULPD       Y6, Y5, Y5
 	VFMADD231PD  Y7, Y2, Y5
-	LEAQ         (R12)(R8*1), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y6
+	VMOVUPD      (BX)(R8*1), Y2
+	VMOVUPD      (SI)(R8*1), Y6
 	VBROADCASTSD 32(CX), Y7
 	VBROADCASTSD 40(CX), Y9
 	VMULPD       Y7, Y2, Y10
@@ -1045,14 +993,14 @@ loop53:
 	VSUBPD       Y10, Y8, Y7
 	VADDPD       Y6, Y5, Y8
 	VSUBPD       Y6, Y5, Y5
-	VMOVUPD      (DI), Y6
-	VMOVUPD      (DI)(DX*1), Y9
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (SI), Y9
 	VADDPD       Y0, Y6, Y10
 	VADDPD       Y4, Y9, Y11
 	VADDPD       Y2, Y10, Y10
 	VADDPD       Y8, Y11, Y11
 	VMOVUPD      Y10, (R9)
-	VMOVUPD      Y11, (R9)(BX*1)
+	VMOVUPD      Y11, (R10)
 	VMOVAPD      Y6, Y10
 	VMOVAPD      Y9, Y11
 	VFMADD231PD  constant2<>+0(SB), Y0, Y10
@@ -1073,12 +1021,10 @@ loop53:
 	VMOVAPD      Y11, Y2
 	VFMADD231PD  constant5<>+0(SB), Y0, Y2
 	VFNMADD231PD constant5<>+0(SB), Y0, Y11
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y4, (R12)
-	VMOVUPD      Y11, (R12)(BX*1)
-	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Y10, (R12)
-	VMOVUPD      Y2, (R12)(BX*1)
+	VMOVUPD      Y4, (R9)(R11*1)
+	VMOVUPD      Y11, (R10)(R11*1)
+	VMOVUPD      Y10, (R9)(R11*4)
+	VMOVUPD      Y2, (R10)(R11*4)
 	VFMADD231PD  constant6<>+0(SB), Y3, Y7
 	VFMADD231PD  constant6<>+0(SB), Y1, Y5
 	VMOVAPD      Y6, Y0
@@ -1087,37 +1033,34 @@ loop53:
 	VMOVAPD      Y9, Y1
 	VFMADD231PD  constant5<>+0(SB), Y7, Y1
 	VFNMADD231PD constant5<>+0(SB), Y7, Y9
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Y0, (R12)
-	VMOVUPD      Y9, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Y6, (R12)
-	VMOVUPD      Y1, (R12)(BX*1)
-	ADDQ         $0x20, DI
+	VMOVUPD      Y0, (R9)(R12*1)
+	VMOVUPD      Y9, (R10)(R12*1)
+	VMOVUPD      Y6, (R9)(R11*2)
+	VMOVUPD      Y1, (R10)(R11*2)
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
 	ADDQ         $0x20, R9
-	SUBQ         $0x00000004, R11
-	CMPQ         R11, $0x00000004
+	ADDQ         $0x20, R10
+	SUBQ         $0x00000004, R13
+	CMPQ         R13, $0x00000004
 	JGE          loop53
 
 rest54:
-	TESTQ        R11, R11
+	TESTQ        R13, R13
 	JZ           whole55
-	LEAQ         window<>+32(SB), R12
-	IMUL3Q       $-8, R11, R11
-	VMOVUPD      (R12)(R11*1), Y0
-	LEAQ         (DI)(R8*1), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
+	LEAQ         window<>+32(SB), R14
+	IMUL3Q       $-8, R13, R13
+	VMOVUPD      (R14)(R13*1), Y0
+	VMASKMOVPD   (BX)(DI*1), Y0, Y1
+	VMASKMOVPD   (SI)(DI*1), Y0, Y2
 	VBROADCASTSD (CX), Y3
 	VBROADCASTSD 8(CX), Y4
 	VMULPD       Y3, Y1, Y5
 	VFNMADD231PD Y4, Y2, Y5
 	VMULPD       Y3, Y2, Y2
 	VFMADD231PD  Y4, Y1, Y2
-	LEAQ         (DI)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y3
+	VMASKMOVPD   (BX)(DI*4), Y0, Y1
+	VMASKMOVPD   (SI)(DI*4), Y0, Y3
 	VBROADCASTSD 48(CX), Y4
 	VBROADCASTSD 56(CX), Y6
 	VMULPD       Y4, Y1, Y7
@@ -1128,18 +1071,16 @@ rest54:
 	VSUBPD       Y7, Y5, Y4
 	VADDPD       Y3, Y2, Y5
 	VSUBPD       Y3, Y2, Y2
-	LEAQ         (DI)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
+	VMASKMOVPD   (BX)(DI*2), Y0, Y3
+	VMASKMOVPD   (SI)(DI*2), Y0, Y6
 	VBROADCASTSD 16(CX), Y7
 	VBROADCASTSD 24(CX), Y8
 	VMULPD       Y7, Y3, Y9
 	VFNMADD231PD Y8, Y6, Y9
 	VMULPD       Y7, Y6, Y6
 	VFMADD231PD  Y8, Y3, Y6
-	LEAQ         (R11)(R8*1), R8
-	VMASKMOVPD   (R8), Y0, Y3
-	VMASKMOVPD   (R8)(DX*1), Y0, Y7
+	VMASKMOVPD   (BX)(R8*1), Y0, Y3
+	VMASKMOVPD   (SI)(R8*1), Y0, Y7
 	VBROADCASTSD 32(CX), Y8
 	VBROADCASTSD 40(CX), Y10
 	VMULPD       Y8, Y3, Y11
@@ -1150,14 +1091,14 @@ rest54:
 	VSUBPD       Y11, Y9, Y8
 	VADDPD       Y7, Y6, Y9
 	VSUBPD       Y7, Y6, Y6
-	VMASKMOVPD   (DI), Y0, Y7
-	VMASKMOVPD   (DI)(DX*1), Y0, Y10
+	VMASKMOVPD   (BX), Y0, Y7
+	VMASKMOVPD   (SI), Y0, Y10
 	VADDPD       Y1, Y7, Y11
 	VADDPD       Y5, Y10, Y12
 	VADDPD       Y3, Y11, Y11
 	VADDPD       Y9, Y12, Y12
 	VMASKMOVPD   Y11, Y0, (R9)
-	VMASKMOVPD   Y12, Y0, (R9)(BX*1)
+	VMASKMOVPD   Y12, Y0, (R10)
 	VMOVAPD      Y7, Y11
 	VMOVAPD      Y10, Y12
 	VFMADD231PD  constant2<>+0(SB), Y1, Y11
@@ -1178,12 +1119,10 @@ rest54:
 	VMOVAPD      Y12, Y3
 	VFMADD231PD  constant5<>+0(SB), Y1, Y3
 	VFNMADD231PD constant5<>+0(SB), Y1, Y12
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y5, Y0, (DI)
-	VMASKMOVPD   Y12, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*4), DI
-	VMASKMOVPD   Y11, Y0, (DI)
-	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y5, Y0, (R9)(R11*1)
+	VMASKMOVPD   Y12, Y0, (R10)(R11*1)
+	VMASKMOVPD   Y11, Y0, (R9)(R11*4)
+	VMASKMOVPD   Y3, Y0, (R10)(R11*4)
 	VFMADD231PD  constant6<>+0(SB), Y4, Y8
 	VFMADD231PD  constant6<>+0(SB), Y2, Y6
 	VMOVAPD      Y7, Y1
@@ -1192,19 +1131,16 @@ rest54:
 	VMOVAPD      Y10, Y2
 	VFMADD231PD  constant5<>+0(SB), Y8, Y2
 	VFNMADD231PD constant5<>+0(SB), Y8, Y10
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
-	VMASKMOVPD   Y1, Y0, (DI)
-	VMASKMOVPD   Y10, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
-	VMASKMOVPD   Y7, Y0, (DI)
-	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y1, Y0, (R9)(R12*1)
+	VMASKMOVPD   Y10, Y0, (R10)(R12*1)
+	VMASKMOVPD   Y7, Y0, (R9)(R11*2)
+	VMASKMOVPD   Y2, Y0, (R10)(R11*2)
 
 whole55:
 	ADDQ $0x20, AX
 	ADDQ $0x40, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
 	JGE  loop51
 
 rest52:
@@ -1216,64 +1152,60 @@ next50:
 	JNE  next56
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
 	JL   rest58
 
 loop57:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
 	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
+	ADDQ  R8, DX
 	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
 	SHLQ  $0x03, R8
-	MOVQ  R8, R9
+	MOVQ  R8, R10
 	IMULQ 16(AX), R8
-	IMULQ 24(AX), R9
-	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
-	MOVQ  width+168(FP), R10
-	CMPQ  R10, $0x00000004
+	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
+	MOVQ  dstRe_base+56(FP), R12
+	ADDQ  R12, R8
+	MOVQ  width+168(FP), R12
+	CMPQ  R12, $0x00000004
 	JL    rest60
 
 loop59:
-	LEAQ         (SI)(DI*1), R11
-	VMOVUPD      (R11), Y0
-	VMOVUPD      (R11)(CX*1), Y1
-	LEAQ         (SI)(DI*4), R11
-	VMOVUPD      (R11), Y2
-	VMOVUPD      (R11)(CX*1), Y3
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VMOVUPD      (DX)(SI*4), Y2
+	VMOVUPD      (BX)(SI*4), Y3
 	VADDPD       Y2, Y0, Y4
 	VSUBPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (SI)(DI*2), R11
-	VMOVUPD      (R11), Y3
-	VMOVUPD      (R11)(CX*1), Y5
-	LEAQ         (R11)(DI*1), R11
-	VMOVUPD      (R11), Y6
-	VMOVUPD      (R11)(CX*1), Y7
+	VMOVUPD      (DX)(SI*2), Y3
+	VMOVUPD      (BX)(SI*2), Y5
+	VMOVUPD      (DX)(DI*1), Y6
+	VMOVUPD      (BX)(DI*1), Y7
 	VADDPD       Y6, Y3, Y8
 	VSUBPD       Y6, Y3, Y3
 	VADDPD       Y7, Y5, Y6
 	VSUBPD       Y7, Y5, Y5
-	VMOVUPD      (SI), Y7
-	VMOVUPD      (SI)(CX*1), Y9
+	VMOVUPD      (DX), Y7
+	VMOVUPD      (BX), Y9
 	VADDPD       Y4, Y7, Y10
 	VADDPD       Y2, Y9, Y11
 	VADDPD       Y8, Y10, Y10
 	VADDPD       Y6, Y11, Y11
 	VMOVUPD      Y10, (R8)
-	VMOVUPD      Y11, (R8)(DX*1)
+	VMOVUPD      Y11, (R9)
 	VMOVAPD      Y7, Y10
 	VMOVAPD      Y9, Y11
 	VFMADD231PD  constant2<>+0(SB), Y4, Y10
@@ -1294,12 +1226,10 @@ loop59:
 	VMOVAPD      Y11, Y4
 	VFMADD231PD  constant5<>+0(SB), Y2, Y4
 	VFNMADD231PD constant5<>+0(SB), Y2, Y11
-	LEAQ         (R8)(R9*1), R11
-	VMOVUPD      Y6, (R11)
-	VMOVUPD      Y11, (R11)(DX*1)
-	LEAQ         (R8)(R9*4), R11
-	VMOVUPD      Y10, (R11)
-	VMOVUPD      Y4, (R11)(DX*1)
+	VMOVUPD      Y6, (R8)(R10*1)
+	VMOVUPD      Y11, (R9)(R10*1)
+	VMOVUPD      Y10, (R8)(R10*4)
+	VMOVUPD      Y4, (R9)(R10*4)
 	VFMADD231PD  constant6<>+0(SB), Y0, Y3
 	VFMADD231PD  constant6<>+0(SB), Y1, Y5
 	VMOVAPD      Y7, Y0
@@ -1308,53 +1238,48 @@ loop59:
 	VMOVAPD      Y9, Y1
 	VFMADD231PD  constant5<>+0(SB), Y3, Y1
 	VFNMADD231PD constant5<>+0(SB), Y3, Y9
-	LEAQ         (R8)(R9*1), R11
-	LEAQ         (R11)(R9*2), R11
-	VMOVUPD      Y0, (R11)
-	VMOVUPD      Y9, (R11)(DX*1)
-	LEAQ         (R8)(R9*2), R11
-	VMOVUPD      Y7, (R11)
-	VMOVUPD      Y1, (R11)(DX*1)
-	ADDQ         $0x20, SI
+	VMOVUPD      Y0, (R8)(R11*1)
+	VMOVUPD      Y9, (R9)(R11*1)
+	VMOVUPD      Y7, (R8)(R10*2)
+	VMOVUPD      Y1, (R9)(R10*2)
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, BX
 	ADDQ         $0x20, R8
-	SUBQ         $0x00000004, R10
-	CMPQ         R10, $0x00000004
+	ADDQ         $0x20, R9
+	SUBQ         $0x00000004, R12
+	CMPQ         R12, $0x00000004
 	JGE          loop59
 
 rest60:
-	TESTQ        R10, R10
+	TESTQ        R12, R12
 	JZ           whole61
-	LEAQ         window<>+32(SB), R11
-	IMUL3Q       $-8, R10, R10
-	VMOVUPD      (R11)(R10*1), Y0
-	LEAQ         (SI)(DI*1), R10
-	VMASKMOVPD   (R10), Y0, Y1
-	VMASKMOVPD   (R10)(CX*1), Y0, Y2
-	LEAQ         (SI)(DI*4), R10
-	VMASKMOVPD   (R10), Y0, Y3
-	VMASKMOVPD   (R10)(CX*1), Y0, Y4
+	LEAQ         window<>+32(SB), R13
+	IMUL3Q       $-8, R12, R12
+	VMOVUPD      (R13)(R12*1), Y0
+	VMASKMOVPD   (DX)(SI*1), Y0, Y1
+	VMASKMOVPD   (BX)(SI*1), Y0, Y2
+	VMASKMOVPD   (DX)(SI*4), Y0, Y3
+	VMASKMOVPD   (BX)(SI*4), Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (SI)(DI*2), R10
-	VMASKMOVPD   (R10), Y0, Y4
-	VMASKMOVPD   (R10)(CX*1), Y0, Y6
-	LEAQ         (R10)(DI*1), DI
-	VMASKMOVPD   (DI), Y0, Y7
-	VMASKMOVPD   (DI)(CX*1), Y0, Y8
+	VMASKMOVPD   (DX)(SI*2), Y0, Y4
+	VMASKMOVPD   (BX)(SI*2), Y0, Y6
+	VMASKMOVPD   (DX)(DI*1), Y0, Y7
+	VMASKMOVPD   (BX)(DI*1), Y0, Y8
 	VADDPD       Y7, Y4, Y9
 	VSUBPD       Y7, Y4, Y4
 	VADDPD       Y8, Y6, Y7
 	VSUBPD       Y8, Y6, Y6
-	VMASKMOVPD   (SI), Y0, Y8
-	VMASKMOVPD   (SI)(CX*1), Y0, Y10
+	VMASKMOVPD   (DX), Y0, Y8
+	VMASKMOVPD   (BX), Y0, Y10
 	VADDPD       Y5, Y8, Y11
 	VADDPD       Y3, Y10, Y12
 	VADDPD       Y9, Y11, Y11
 	VADDPD       Y7, Y12, Y12
 	VMASKMOVPD   Y11, Y0, (R8)
-	VMASKMOVPD   Y12, Y0, (R8)(DX*1)
+	VMASKMOVPD   Y12, Y0, (R9)
 	VMOVAPD      Y8, Y11
 	VMOVAPD      Y10, Y12
 	VFMADD231PD  constant2<>+0(SB), Y5, Y11
@@ -1375,12 +1300,10 @@ rest60:
 	VMOVAPD      Y12, Y5
 	VFMADD231PD  constant5<>+0(SB), Y3, Y5
 	VFNMADD231PD constant5<>+0(SB), Y3, Y12
-	LEAQ         (R8)(R9*1), SI
-	VMASKMOVPD   Y7, Y0, (SI)
-	VMASKMOVPD   Y12, Y0, (SI)(DX*1)
-	LEAQ         (R8)(R9*4), SI
-	VMASKMOVPD   Y11, Y0, (SI)
-	VMASKMOVPD   Y5, Y0, (SI)(DX*1)
+	VMASKMOVPD   Y7, Y0, (R8)(R10*1)
+	VMASKMOVPD   Y12, Y0, (R9)(R10*1)
+	VMASKMOVPD   Y11, Y0, (R8)(R10*4)
+	VMASKMOVPD   Y5, Y0, (R9)(R10*4)
 	VFMADD231PD  constant6<>+0(SB), Y1, Y4
 	VFMADD231PD  constant6<>+0(SB), Y2, Y6
 	VMOVAPD      Y8, Y1
@@ -1389,18 +1312,15 @@ rest60:
 	VMOVAPD      Y10, Y2
 	VFMADD231PD  constant5<>+0(SB), Y4, Y2
 	VFNMADD231PD constant5<>+0(SB), Y4, Y10
-	LEAQ         (R8)(R9*1), SI
-	LEAQ         (SI)(R9*2), SI
-	VMASKMOVPD   Y1, Y0, (SI)
-	VMASKMOVPD   Y10, Y0, (SI)(DX*1)
-	LEAQ         (R8)(R9*2), SI
-	VMASKMOVPD   Y8, Y0, (SI)
-	VMASKMOVPD   Y2, Y0, (SI)(DX*1)
+	VMASKMOVPD   Y1, Y0, (R8)(R11*1)
+	VMASKMOVPD   Y10, Y0, (R9)(R11*1)
+	VMASKMOVPD   Y8, Y0, (R8)(R10*2)
+	VMASKMOVPD   Y2, Y0, (R9)(R10*2)
 
 whole61:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
 	JGE  loop57
 
 rest58:
@@ -1415,41 +1335,40 @@ next56:
 	JE   next62
 	MOVQ steps_base+8(FP), CX
 	MOVQ factors_base+32(FP), DX
-	MOVQ srcIm_base+128(FP), BX
-	MOVQ srcRe_base+104(FP), SI
-	SUBQ SI, BX
-	MOVQ dstIm_base+80(FP), SI
-	MOVQ dstRe_base+56(FP), DI
-	SUBQ DI, SI
-	MOVQ steps_len+16(FP), DI
-	CMPQ DI, $0x00000004
+	MOVQ steps_len+16(FP), BX
+	CMPQ BX, $0x00000004
 	JL   rest64
 
 loop63:
-	MOVQ  srcStride+160(FP), R8
-	SHLQ  $0x03, R8
-	MOVQ  R8, R9
-	IMULQ (CX), R8
-	IMULQ 8(CX), R9
+	MOVQ  srcStride+160(FP), SI
+	MOVQ  srcIm_base+128(FP), DI
+	SHLQ  $0x03, SI
+	MOVQ  SI, R8
+	IMULQ (CX), SI
+	IMULQ 8(CX), R8
+	LEAQ  (R8)(R8*2), R9
+	ADDQ  SI, DI
 	MOVQ  srcRe_base+104(FP), R10
-	ADDQ  R10, R8
+	ADDQ  R10, SI
 	MOVQ  dstStride+152(FP), R10
+	MOVQ  dstIm_base+80(FP), R11
 	SHLQ  $0x03, R10
-	MOVQ  R10, R11
+	MOVQ  R10, R12
 	IMULQ 16(CX), R10
-	IMULQ 24(CX), R11
-	MOVQ  dstRe_base+56(FP), R12
-	ADDQ  R12, R10
-	MOVQ  width+168(FP), R12
-	CMPQ  R12, $0x00000004
+	IMULQ 24(CX), R12
+	LEAQ  (R12)(R12*2), R13
+	ADDQ  R10, R11
+	MOVQ  dstRe_base+56(FP), R14
+	ADDQ  R14, R10
+	MOVQ  width+168(FP), R14
+	CMPQ  R14, $0x00000004
 	JL    rest66
 
 loop65:
-	VMOVUPD      (R8), Y0
-	VMOVUPD      (R8)(BX*1), Y1
-	LEAQ         (R8)(R9*4), R13
-	VMOVUPD      (R13), Y2
-	VMOVUPD      (R13)(BX*1), Y3
+	VMOVUPD      (SI), Y0
+	VMOVUPD      (DI), Y1
+	VMOVUPD      (SI)(R8*4), Y2
+	VMOVUPD      (DI)(R8*4), Y3
 	VBROADCASTSD 48(DX), Y4
 	VBROADCASTSD 56(DX), Y5
 	VMULPD       Y4, Y2, Y6
@@ -1460,18 +1379,16 @@ loop65:
 	VSUBPD       Y6, Y0, Y0
 	VADDPD       Y3, Y1, Y4
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (R8)(R9*2), R13
-	VMOVUPD      (R13), Y3
-	VMOVUPD      (R13)(BX*1), Y5
+	VMOVUPD      (SI)(R8*2), Y3
+	VMOVUPD      (DI)(R8*2), Y5
 	VBROADCASTSD 16(DX), Y6
 	VBROADCASTSD 24(DX), Y7
 	VMULPD       Y6, Y3, Y8
 	VFNMADD231PD Y7, Y5, Y8
 	VMULPD       Y6, Y5, Y5
 	VFMADD231PD  Y7, Y3, Y5
-	LEAQ         (R13)(R9*4), R13
-	VMOVUPD      (R13), Y3
-	VMOVUPD      (R13)(BX*1), Y6
+	VMOVUPD      (SI)(R9*2), Y3
+	VMOVUPD      (DI)(R9*2), Y6
 	VBROADCASTSD 80(DX), Y7
 	VBROADCASTSD 88(DX), Y9
 	VMULPD       Y7, Y3, Y10
@@ -1496,18 +1413,18 @@ loop65:
 	VMOVUPD      Y4, 96(AX)
 	VMOVUPD      Y0, 128(AX)
 	VMOVUPD      Y5, 160(AX)
-	LEAQ         (R8)(R9*1), R13
-	VMOVUPD      (R13), Y0
-	VMOVUPD      (R13)(BX*1), Y1
+	VMOVUPD      (SI)(R8*1), Y0
+	VMOVUPD      (DI)(R8*1), Y1
 	VBROADCASTSD (DX), Y2
 	VBROADCASTSD 8(DX), Y4
 	VMULPD       Y2, Y0, Y5
 	VFNMADD231PD Y4, Y1, Y5
 	VMULPD       Y2, Y1, Y1
 	VFMADD231PD  Y4, Y0, Y1
-	LEAQ         (R13)(R9*4), R13
-	VMOVUPD      (R13), Y0
-	VMOVUPD      (R13)(BX*1), Y2
+	LEAQ         (SI)(R8*1), R15
+	LEAQ         (DI)(R8*1), BP
+	VMOVUPD      (R15)(R8*4), Y0
+	VMOVUPD      (BP)(R8*4), Y2
 	VBROADCASTSD 64(DX), Y4
 	VBROADCASTSD 72(DX), Y7
 	VMULPD       Y4, Y0, Y8
@@ -1518,19 +1435,16 @@ loop65:
 	VSUBPD       Y8, Y5, Y4
 	VADDPD       Y2, Y1, Y5
 	VSUBPD       Y2, Y1, Y1
-	LEAQ         (R8)(R9*1), R13
-	LEAQ         (R13)(R9*2), R13
-	VMOVUPD      (R13), Y2
-	VMOVUPD      (R13)(BX*1), Y7
+	VMOVUPD      (SI)(R9*1), Y2
+	VMOVUPD      (DI)(R9*1), Y7
 	VBROADCASTSD 32(DX), Y8
 	VBROADCASTSD 40(DX), Y9
 	VMULPD       Y8, Y2, Y10
 	VFNMADD231PD Y9, Y7, Y10
 	VMULPD       Y8, Y7, Y7
 	VFMADD231PD  Y9, Y2, Y7
-	LEAQ         (R13)(R9*4), R13
-	VMOVUPD      (R13), Y2
-	VMOVUPD      (R13)(BX*1), Y8
+	VMOVUPD      (R15)(R9*2), Y2
+	VMOVUPD      (BP)(R9*2), Y8
 	VBROADCASTSD 96(DX), Y9
 	VBROADCASTSD 104(DX), Y11
 	VMULPD       Y9, Y2, Y12
@@ -1554,10 +1468,9 @@ loop65:
 	VADDPD       Y2, Y3, Y8
 	VSUBPD       Y2, Y3, Y2
 	VMOVUPD      Y9, (R10)
-	VMOVUPD      Y8, (R10)(SI*1)
-	LEAQ         (R10)(R11*4), R13
-	VMOVUPD      Y6, (R13)
-	VMOVUPD      Y2, (R13)(SI*1)
+	VMOVUPD      Y8, (R11)
+	VMOVUPD      Y6, (R10)(R12*4)
+	VMOVUPD      Y2, (R11)(R12*4)
 	VADDPD       Y1, Y10, Y2
 	VSUBPD       Y10, Y1, Y1
 	VMOVUPD      (AX), Y3
@@ -1568,24 +1481,22 @@ loop65:
 	VMOVAPD      Y6, Y2
 	VFMADD231PD  constant7<>+0(SB), Y1, Y2
 	VFNMADD231PD constant7<>+0(SB), Y1, Y6
-	LEAQ         (R10)(R11*1), R13
-	VMOVUPD      Y8, (R13)
-	VMOVUPD      Y2, (R13)(SI*1)
-	LEAQ         (R13)(R11*4), R13
-	VMOVUPD      Y3, (R13)
-	VMOVUPD      Y6, (R13)(SI*1)
+	VMOVUPD      Y8, (R10)(R12*1)
+	VMOVUPD      Y2, (R11)(R12*1)
+	LEAQ         (R10)(R12*1), R15
+	LEAQ         (R11)(R12*1), BP
+	VMOVUPD      Y3, (R15)(R12*4)
+	VMOVUPD      Y6, (BP)(R12*4)
 	VMOVUPD      64(AX), Y1
 	VMOVUPD      96(AX), Y2
 	VADDPD       Y5, Y1, Y3
 	VSUBPD       Y5, Y1, Y1
 	VADDPD       Y0, Y2, Y5
 	VSUBPD       Y0, Y2, Y0
-	LEAQ         (R10)(R11*2), R13
-	VMOVUPD      Y3, (R13)
-	VMOVUPD      Y0, (R13)(SI*1)
-	LEAQ         (R13)(R11*4), R13
-	VMOVUPD      Y1, (R13)
-	VMOVUPD      Y5, (R13)(SI*1)
+	VMOVUPD      Y3, (R10)(R12*2)
+	VMOVUPD      Y0, (R11)(R12*2)
+	VMOVUPD      Y1, (R10)(R13*2)
+	VMOVUPD      Y5, (R11)(R13*2)
 	VADDPD       Y7, Y4, Y0
 	VSUBPD       Y4, Y7, Y1
 	VMOVUPD      128(AX), Y2
@@ -1596,30 +1507,28 @@ loop65:
 	VMOVAPD      Y3, Y1
 	VFMADD231PD  constant7<>+0(SB), Y0, Y1
 	VFNMADD231PD constant7<>+0(SB), Y0, Y3
-	LEAQ         (R10)(R11*1), R13
-	LEAQ         (R13)(R11*2), R13
-	VMOVUPD      Y4, (R13)
-	VMOVUPD      Y3, (R13)(SI*1)
-	LEAQ         (R13)(R11*4), R13
-	VMOVUPD      Y2, (R13)
-	VMOVUPD      Y1, (R13)(SI*1)
-	ADDQ         $0x20, R8
+	VMOVUPD      Y4, (R10)(R13*1)
+	VMOVUPD      Y3, (R11)(R13*1)
+	VMOVUPD      Y2, (R15)(R13*2)
+	VMOVUPD      Y1, (BP)(R13*2)
+	ADDQ         $0x20, SI
+	ADDQ         $0x20, DI
 	ADDQ         $0x20, R10
-	SUBQ         $0x00000004, R12
-	CMPQ         R12, $0x00000004
+	ADDQ         $0x20, R11
+	SUBQ         $0x00000004, R14
+	CMPQ         R14, $0x00000004
 	JGE          loop65
 
 rest66:
-	TESTQ        R12, R12
+	TESTQ        R14, R14
 	JZ           whole67
-	LEAQ         window<>+32(SB), R13
-	IMUL3Q       $-8, R12, R12
-	VMOVUPD      (R13)(R12*1), Y0
-	VMASKMOVPD   (R8), Y0, Y1
-	VMASKMOVPD   (R8)(BX*1), Y0, Y2
-	LEAQ         (R8)(R9*4), R12
-	VMASKMOVPD   (R12), Y0, Y3
-	VMASKMOVPD   (R12)(BX*1), Y0, Y4
+	LEAQ         window<>+32(SB), R15
+	IMUL3Q       $-8, R14, R14
+	VMOVUPD      (R15)(R14*1), Y0
+	VMASKMOVPD   (SI), Y0, Y1
+	VMASKMOVPD   (DI), Y0, Y2
+	VMASKMOVPD   (SI)(R8*4), Y0, Y3
+	VMASKMOVPD   (DI)(R8*4), Y0, Y4
 	VBROADCASTSD 48(DX), Y5
 	VBROADCASTSD 56(DX), Y6
 	VMULPD       Y5, Y3, Y7
@@ -1630,18 +1539,16 @@ rest66:
 	VSUBPD       Y7, Y1, Y1
 	VADDPD       Y4, Y2, Y5
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (R8)(R9*2), R12
-	VMASKMOVPD   (R12), Y0, Y4
-	VMASKMOVPD   (R12)(BX*1), Y0, Y6
+	VMASKMOVPD   (SI)(R8*2), Y0, Y4
+	VMASKMOVPD   (DI)(R8*2), Y0, Y6
 	VBROADCASTSD 16(DX), Y7
 	VBROADCASTSD 24(DX), Y8
 	VMULPD       Y7, Y4, Y9
 	VFNMADD231PD Y8, Y6, Y9
 	VMULPD       Y7, Y6, Y6
 	VFMADD231PD  Y8, Y4, Y6
-	LEAQ         (R12)(R9*4), R12
-	VMASKMOVPD   (R12), Y0, Y4
-	VMASKMOVPD   (R12)(BX*1), Y0, Y7
+	VMASKMOVPD   (SI)(R9*2), Y0, Y4
+	VMASKMOVPD   (DI)(R9*2), Y0, Y7
 	VBROADCASTSD 80(DX), Y8
 	VBROADCASTSD 88(DX), Y10
 	VMULPD       Y8, Y4, Y11
@@ -1666,18 +1573,18 @@ rest66:
 	VMOVUPD      Y5, 96(AX)
 	VMOVUPD      Y1, 128(AX)
 	VMOVUPD      Y6, 160(AX)
-	LEAQ         (R8)(R9*1), R12
-	VMASKMOVPD   (R12), Y0, Y1
-	VMASKMOVPD   (R12)(BX*1), Y0, Y2
+	VMASKMOVPD   (SI)(R8*1), Y0, Y1
+	VMASKMOVPD   (DI)(R8*1), Y0, Y2
 	VBROADCASTSD (DX), Y3
 	VBROADCASTSD 8(DX), Y5
 	VMULPD       Y3, Y1, Y6
 	VFNMADD231PD Y5, Y2, Y6
 	VMULPD       Y3, Y2, Y2
 	VFMADD231PD  Y5, Y1, Y2
-	LEAQ         (R12)(R9*4), R12
-	VMASKMOVPD   (R12), Y0, Y1
-	VMASKMOVPD   (R12)(BX*1), Y0, Y3
+	LEAQ         (SI)(R8*1), R14
+	LEAQ         (DI)(R8*1), R15
+	VMASKMOVPD   (R14)(R8*4), Y0, Y1
+	VMASKMOVPD   (R15)(R8*4), Y0, Y3
 	VBROADCASTSD 64(DX), Y5
 	VBROADCASTSD 72(DX), Y8
 	VMULPD       Y5, Y1, Y9
@@ -1688,19 +1595,16 @@ rest66:
 	VSUBPD       Y9, Y6, Y5
 	VADDPD       Y3, Y2, Y6
 	VSUBPD       Y3, Y2, Y2
-	LEAQ         (R8)(R9*1), R8
-	LEAQ         (R8)(R9*2), R8
-	VMASKMOVPD   (R8), Y0, Y3
-	VMASKMOVPD   (R8)(BX*1), Y0, Y8
+	VMASKMOVPD   (SI)(R9*1), Y0, Y3
+	VMASKMOVPD   (DI)(R9*1), Y0, Y8
 	VBROADCASTSD 32(DX), Y9
 	VBROADCASTSD 40(DX), Y10
 	VMULPD       Y9, Y3, Y11
 	VFNMADD231PD Y10, Y8, Y11
 	VMULPD       Y9, Y8, Y8
 	VFMADD231PD  Y10, Y3, Y8
-	LEAQ         (R8)(R9*4), R8
-	VMASKMOVPD   (R8), Y0, Y3
-	VMASKMOVPD   (R8)(BX*1), Y0, Y9
+	VMASKMOVPD   (R14)(R9*2), Y0, Y3
+	VMASKMOVPD   (R15)(R9*2), Y0, Y9
 	VBROADCASTSD 96(DX), Y10
 	VBROADCASTSD 104(DX), Y12
 	VMULPD       Y10, Y3, Y13
@@ -1724,10 +1628,9 @@ rest66:
 	VADDPD       Y3, Y4, Y9
 	VSUBPD       Y3, Y4, Y3
 	VMASKMOVPD   Y10, Y0, (R10)
-	VMASKMOVPD   Y9, Y0, (R10)(SI*1)
-	LEAQ         (R10)(R11*4), R8
-	VMASKMOVPD   Y7, Y0, (R8)
-	VMASKMOVPD   Y3, Y0, (R8)(SI*1)
+	VMASKMOVPD   Y9, Y0, (R11)
+	VMASKMOVPD   Y7, Y0, (R10)(R12*4)
+	VMASKMOVPD   Y3, Y0, (R11)(R12*4)
 	VADDPD       Y2, Y11, Y3
 	VSUBPD       Y11, Y2, Y2
 	VMOVUPD      (AX), Y4
@@ -1738,24 +1641,22 @@ rest66:
 	VMOVAPD      Y7, Y3
 	VFMADD231PD  constant7<>+0(SB), Y2, Y3
 	VFNMADD231PD constant7<>+0(SB), Y2, Y7
-	LEAQ         (R10)(R11*1), R8
-	VMASKMOVPD   Y9, Y0, (R8)
-	VMASKMOVPD   Y3, Y0, (R8)(SI*1)
-	LEAQ         (R8)(R11*4), R8
-	VMASKMOVPD   Y4, Y0, (R8)
-	VMASKMOVPD   Y7, Y0, (R8)(SI*1)
+	VMASKMOVPD   Y9, Y0, (R10)(R12*1)
+	VMASKMOVPD   Y3, Y0, (R11)(R12*1)
+	LEAQ         (R10)(R12*1), SI
+	LEAQ         (R11)(R12*1), DI
+	VMASKMOVPD   Y4, Y0, (SI)(R12*4)
+	VMASKMOVPD   Y7, Y0, (DI)(R12*4)
 	VMOVUPD      64(AX), Y2
 	VMOVUPD      96(AX), Y3
 	VADDPD       Y6, Y2, Y4
 	VSUBPD       Y6, Y2, Y2
 	VADDPD       Y1, Y3, Y6
 	VSUBPD       Y1, Y3, Y1
-	LEAQ         (R10)(R11*2), R8
-	VMASKMOVPD   Y4, Y0, (R8)
-	VMASKMOVPD   Y1, Y0, (R8)(SI*1)
-	LEAQ         (R8)(R11*4), R8
-	VMASKMOVPD   Y2, Y0, (R8)
-	VMASKMOVPD   Y6, Y0, (R8)(SI*1)
+	VMASKMOVPD   Y4, Y0, (R10)(R12*2)
+	VMASKMOVPD   Y1, Y0, (R11)(R12*2)
+	VMASKMOVPD   Y2, Y0, (R10)(R13*2)
+	VMASKMOVPD   Y6, Y0, (R11)(R13*2)
 	VADDPD       Y8, Y5, Y1
 	VSUBPD       Y5, Y8, Y2
 	VMOVUPD      128(AX), Y3
@@ -1766,19 +1667,16 @@ rest66:
 	VMOVAPD      Y4, Y2
 	VFMADD231PD  constant7<>+0(SB), Y1, Y2
 	VFNMADD231PD constant7<>+0(SB), Y1, Y4
-	LEAQ         (R10)(R11*1), R8
-	LEAQ         (R8)(R11*2), R8
-	VMASKMOVPD   Y5, Y0, (R8)
-	VMASKMOVPD   Y4, Y0, (R8)(SI*1)
-	LEAQ         (R8)(R11*4), R8
-	VMASKMOVPD   Y3, Y0, (R8)
-	VMASKMOVPD   Y2, Y0, (R8)(SI*1)
+	VMASKMOVPD   Y5, Y0, (R10)(R13*1)
+	VMASKMOVPD   Y4, Y0, (R11)(R13*1)
+	VMASKMOVPD   Y3, Y0, (SI)(R13*2)
+	VMASKMOVPD   Y2, Y0, (DI)(R13*2)
 
 whole67:
 	ADDQ $0x20, CX
 	ADDQ $0x70, DX
-	SUBQ $0x00000004, DI
-	CMPQ DI, $0x00000004
+	SUBQ $0x00000004, BX
+	CMPQ BX, $0x00000004
 	JGE  loop63
 
 rest64:
@@ -1790,51 +1688,48 @@ next62:
 	JNE  next68
 	MOVQ steps_base+8(FP), CX
 	MOVQ factors_base+32(FP), DX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
 	JL   rest70
 
 loop69:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (CX), DI
-	IMULQ 8(CX), R8
+	MOVQ  srcStride+160(FP), BX
+	MOVQ  srcIm_base+128(FP), SI
+	SHLQ  $0x03, BX
+	MOVQ  BX, DI
+	IMULQ (CX), BX
+	IMULQ 8(CX), DI
+	LEAQ  (DI)(DI*2), R8
+	ADDQ  BX, SI
 	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
+	ADDQ  R9, BX
 	MOVQ  dstStride+152(FP), R9
+	MOVQ  dstIm_base+80(FP), R10
 	SHLQ  $0x03, R9
-	MOVQ  R9, R10
+	MOVQ  R9, R11
 	IMULQ 16(CX), R9
-	IMULQ 24(CX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000004
+	IMULQ 24(CX), R11
+	LEAQ  (R11)(R11*2), R12
+	ADDQ  R9, R10
+	MOVQ  dstRe_base+56(FP), R13
+	ADDQ  R13, R9
+	MOVQ  width+168(FP), R13
+	CMPQ  R13, $0x00000004
 	JL    rest72
 
 loop71:
-	VMOVUPD      (DI), Y0
-	VMOVUPD      (DI)(DX*1), Y1
-	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
+	VMOVUPD      (BX), Y0
+	VMOVUPD      (SI), Y1
+	VMOVUPD      (BX)(DI*4), Y2
+	VMOVUPD      (SI)(DI*4), Y3
 	VADDPD       Y2, Y0, Y4
 	VSUBPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y7
+	VMOVUPD      (BX)(DI*2), Y3
+	VMOVUPD      (SI)(DI*2), Y5
+	VMOVUPD      (BX)(R8*2), Y6
+	VMOVUPD      (SI)(R8*2), Y7
 	VADDPD       Y6, Y3, Y8
 	VSUBPD       Y6, Y3, Y3
 	VADDPD       Y7, Y5, Y6
@@ -1853,23 +1748,20 @@ loop71:
 	VMOVUPD      Y2, 96(AX)
 	VMOVUPD      Y0, 128(AX)
 	VMOVUPD      Y5, 160(AX)
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
+	VMOVUPD      (BX)(DI*1), Y0
+	VMOVUPD      (SI)(DI*1), Y1
+	LEAQ         (BX)(DI*1), R14
+	LEAQ         (SI)(DI*1), R15
+	VMOVUPD      (R14)(DI*4), Y2
+	VMOVUPD      (R15)(DI*4), Y3
 	VADDPD       Y2, Y0, Y4
 	VSUBPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y9
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      (SI)(R8*1), Y5
+	VMOVUPD      (R14)(R8*2), Y6
+	VMOVUPD      (R15)(R8*2), Y9
 	VADDPD       Y6, Y3, Y10
 	VSUBPD       Y6, Y3, Y3
 	VADDPD       Y9, Y5, Y6
@@ -1887,10 +1779,9 @@ loop71:
 	VADDPD       Y10, Y8, Y9
 	VSUBPD       Y10, Y8, Y8
 	VMOVUPD      Y3, (R9)
-	VMOVUPD      Y9, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Y7, (R12)
-	VMOVUPD      Y8, (R12)(BX*1)
+	VMOVUPD      Y9, (R10)
+	VMOVUPD      Y7, (R9)(R11*4)
+	VMOVUPD      Y8, (R10)(R11*4)
 	VADDPD       Y1, Y6, Y3
 	VSUBPD       Y6, Y1, Y1
 	VMOVUPD      (AX), Y6
@@ -1901,24 +1792,22 @@ loop71:
 	VMOVAPD      Y7, Y3
 	VFMADD231PD  constant7<>+0(SB), Y1, Y3
 	VFNMADD231PD constant7<>+0(SB), Y1, Y7
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y8, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y6, (R12)
-	VMOVUPD      Y7, (R12)(BX*1)
+	VMOVUPD      Y8, (R9)(R11*1)
+	VMOVUPD      Y3, (R10)(R11*1)
+	LEAQ         (R9)(R11*1), R14
+	LEAQ         (R10)(R11*1), R15
+	VMOVUPD      Y6, (R14)(R11*4)
+	VMOVUPD      Y7, (R15)(R11*4)
 	VMOVUPD      64(AX), Y1
 	VMOVUPD      96(AX), Y3
 	VADDPD       Y2, Y1, Y6
 	VSUBPD       Y2, Y1, Y1
 	VADDPD       Y4, Y3, Y2
 	VSUBPD       Y4, Y3, Y3
-	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Y6, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y1, (R12)
-	VMOVUPD      Y2, (R12)(BX*1)
+	VMOVUPD      Y6, (R9)(R11*2)
+	VMOVUPD      Y3, (R10)(R11*2)
+	VMOVUPD      Y1, (R9)(R12*2)
+	VMOVUPD      Y2, (R10)(R12*2)
 	VADDPD       Y5, Y0, Y1
 	VSUBPD       Y0, Y5, Y0
 	VMOVUPD      128(AX), Y2
@@ -1929,40 +1818,36 @@ loop71:
 	VMOVAPD      Y3, Y0
 	VFMADD231PD  constant7<>+0(SB), Y1, Y0
 	VFNMADD231PD constant7<>+0(SB), Y1, Y3
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Y4, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y2, (R12)
-	VMOVUPD      Y0, (R12)(BX*1)
-	ADDQ         $0x20, DI
+	VMOVUPD      Y4, (R9)(R12*1)
+	VMOVUPD      Y3, (R10)(R12*1)
+	VMOVUPD      Y2, (R14)(R12*2)
+	VMOVUPD      Y0, (R15)(R12*2)
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
 	ADDQ         $0x20, R9
-	SUBQ         $0x00000004, R11
-	CMPQ         R11, $0x00000004
+	ADDQ         $0x20, R10
+	SUBQ         $0x00000004, R13
+	CMPQ         R13, $0x00000004
 	JGE          loop71
 
 rest72:
-	TESTQ        R11, R11
+	TESTQ        R13, R13
 	JZ           whole73
-	LEAQ         window<>+32(SB), R12
-	IMUL3Q       $-8, R11, R11
-	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	LEAQ         window<>+32(SB), R14
+	IMUL3Q       $-8, R13, R13
+	VMOVUPD      (R14)(R13*1), Y0
+	VMASKMOVPD   (BX), Y0, Y1
+	VMASKMOVPD   (SI), Y0, Y2
+	VMASKMOVPD   (BX)(DI*4), Y0, Y3
+	VMASKMOVPD   (SI)(DI*4), Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y4
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y7
-	VMASKMOVPD   (R11)(DX*1), Y0, Y8
+	VMASKMOVPD   (BX)(DI*2), Y0, Y4
+	VMASKMOVPD   (SI)(DI*2), Y0, Y6
+	VMASKMOVPD   (BX)(R8*2), Y0, Y7
+	VMASKMOVPD   (SI)(R8*2), Y0, Y8
 	VADDPD       Y7, Y4, Y9
 	VSUBPD       Y7, Y4, Y4
 	VADDPD       Y8, Y6, Y7
@@ -1981,23 +1866,20 @@ rest72:
 	VMOVUPD      Y3, 96(AX)
 	VMOVUPD      Y1, 128(AX)
 	VMOVUPD      Y6, 160(AX)
-	LEAQ         (DI)(R8*1), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VMASKMOVPD   (BX)(DI*1), Y0, Y1
+	VMASKMOVPD   (SI)(DI*1), Y0, Y2
+	LEAQ         (BX)(DI*1), R13
+	LEAQ         (SI)(DI*1), R14
+	VMASKMOVPD   (R13)(DI*4), Y0, Y3
+	VMASKMOVPD   (R14)(DI*4), Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*1), DI
-	LEAQ         (DI)(R8*2), DI
-	VMASKMOVPD   (DI), Y0, Y4
-	VMASKMOVPD   (DI)(DX*1), Y0, Y6
-	LEAQ         (DI)(R8*4), DI
-	VMASKMOVPD   (DI), Y0, Y7
-	VMASKMOVPD   (DI)(DX*1), Y0, Y10
+	VMASKMOVPD   (BX)(R8*1), Y0, Y4
+	VMASKMOVPD   (SI)(R8*1), Y0, Y6
+	VMASKMOVPD   (R13)(R8*2), Y0, Y7
+	VMASKMOVPD   (R14)(R8*2), Y0, Y10
 	VADDPD       Y7, Y4, Y11
 	VSUBPD       Y7, Y4, Y4
 	VADDPD       Y10, Y6, Y7
@@ -2015,10 +1897,9 @@ rest72:
 	VADDPD       Y11, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VMASKMOVPD   Y4, Y0, (R9)
-	VMASKMOVPD   Y10, Y0, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), DI
-	VMASKMOVPD   Y8, Y0, (DI)
-	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y10, Y0, (R10)
+	VMASKMOVPD   Y8, Y0, (R9)(R11*4)
+	VMASKMOVPD   Y9, Y0, (R10)(R11*4)
 	VADDPD       Y2, Y7, Y4
 	VSUBPD       Y7, Y2, Y2
 	VMOVUPD      (AX), Y7
@@ -2029,24 +1910,22 @@ rest72:
 	VMOVAPD      Y8, Y4
 	VFMADD231PD  constant7<>+0(SB), Y2, Y4
 	VFNMADD231PD constant7<>+0(SB), Y2, Y8
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y9, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y7, Y0, (DI)
-	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y9, Y0, (R9)(R11*1)
+	VMASKMOVPD   Y4, Y0, (R10)(R11*1)
+	LEAQ         (R9)(R11*1), BX
+	LEAQ         (R10)(R11*1), SI
+	VMASKMOVPD   Y7, Y0, (BX)(R11*4)
+	VMASKMOVPD   Y8, Y0, (SI)(R11*4)
 	VMOVUPD      64(AX), Y2
 	VMOVUPD      96(AX), Y4
 	VADDPD       Y3, Y2, Y7
 	VSUBPD       Y3, Y2, Y2
 	VADDPD       Y5, Y4, Y3
 	VSUBPD       Y5, Y4, Y4
-	LEAQ         (R9)(R10*2), DI
-	VMASKMOVPD   Y7, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y2, Y0, (DI)
-	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y7, Y0, (R9)(R11*2)
+	VMASKMOVPD   Y4, Y0, (R10)(R11*2)
+	VMASKMOVPD   Y2, Y0, (R9)(R12*2)
+	VMASKMOVPD   Y3, Y0, (R10)(R12*2)
 	VADDPD       Y6, Y1, Y2
 	VSUBPD       Y1, Y6, Y1
 	VMOVUPD      128(AX), Y3
@@ -2057,18 +1936,15 @@ rest72:
 	VMOVAPD      Y4, Y1
 	VFMADD231PD  constant7<>+0(SB), Y2, Y1
 	VFNMADD231PD constant7<>+0(SB), Y2, Y4
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
-	VMASKMOVPD   Y5, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y3, Y0, (DI)
-	VMASKMOVPD   Y1, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y5, Y0, (R9)(R12*1)
+	VMASKMOVPD   Y4, Y0, (R10)(R12*1)
+	VMASKMOVPD   Y3, Y0, (BX)(R12*2)
+	VMASKMOVPD   Y1, Y0, (SI)(R12*2)
 
 whole73:
 	ADDQ $0x20, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
 	JGE  loop69
 
 rest70:
@@ -2080,54 +1956,50 @@ next68:
 	JNE  next74
 	MOVQ steps_base+8(FP), CX
 	MOVQ factors_base+32(FP), DX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
 	JL   rest76
 
 loop75:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (CX), DI
-	IMULQ 8(CX), R8
+	MOVQ  srcStride+160(FP), BX
+	MOVQ  srcIm_base+128(FP), SI
+	SHLQ  $0x03, BX
+	MOVQ  BX, DI
+	IMULQ (CX), BX
+	IMULQ 8(CX), DI
+	LEAQ  (DI)(DI*2), R8
+	ADDQ  BX, SI
 	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
+	ADDQ  R9, BX
 	MOVQ  dstStride+152(FP), R9
+	MOVQ  dstIm_base+80(FP), R10
 	SHLQ  $0x03, R9
-	MOVQ  R9, R10
+	MOVQ  R9, R11
 	IMULQ 16(CX), R9
-	IMULQ 24(CX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000004
+	IMULQ 24(CX), R11
+	LEAQ  (R11)(R11*2), R12
+	ADDQ  R9, R10
+	MOVQ  dstRe_base+56(FP), R13
+	ADDQ  R13, R9
+	MOVQ  width+168(FP), R13
+	CMPQ  R13, $0x00000004
 	JL    rest78
 
 loop77:
-	VMOVUPD      (DI), Y0
-	VMOVUPD      (DI)(DX*1), Y1
-	LEAQ         (DI)(R8*2), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
+	VMOVUPD      (BX), Y0
+	VMOVUPD      (SI), Y1
+	VMOVUPD      (BX)(R8*2), Y2
+	VMOVUPD      (SI)(R8*2), Y3
 	VADDPD       Y2, Y0, Y4
 	VSUBPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (R12)(R8*2), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y7
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      (SI)(R8*1), Y5
+	LEAQ         (BX)(DI*1), R14
+	LEAQ         (SI)(DI*1), R15
+	VMOVUPD      (R14)(DI*8), Y6
+	VMOVUPD      (R15)(DI*8), Y7
 	VADDPD       Y6, Y3, Y8
 	VSUBPD       Y6, Y3, Y3
 	VADDPD       Y7, Y5, Y6
@@ -2148,25 +2020,22 @@ loop77:
 	VMOVUPD      Y2, 160(AX)
 	VMOVUPD      Y0, 192(AX)
 	VMOVUPD      Y5, 224(AX)
-	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	LEAQ         (R12)(R8*2), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
+	VMOVUPD      (BX)(DI*4), Y0
+	VMOVUPD      (SI)(DI*4), Y1
+	LEAQ         (BX)(DI*2), R14
+	LEAQ         (SI)(DI*2), R15
+	VMOVUPD      (R14)(DI*8), Y2
+	VMOVUPD      (R15)(DI*8), Y3
 	VADDPD       Y2, Y0, Y4
 	VSUBPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y7
+	LEAQ         (BX)(DI*1), R14
+	LEAQ         (SI)(DI*1), R15
+	VMOVUPD      (R14)(R8*2), Y3
+	VMOVUPD      (R15)(R8*2), Y5
+	VMOVUPD      (BX)(DI*1), Y6
+	VMOVUPD      (SI)(DI*1), Y7
 	VADDPD       Y6, Y3, Y8
 	VSUBPD       Y6, Y3, Y3
 	VADDPD       Y7, Y5, Y6
@@ -2187,24 +2056,20 @@ loop77:
 	VMOVUPD      Y2, 416(AX)
 	VMOVUPD      Y0, 448(AX)
 	VMOVUPD      Y5, 480(AX)
-	LEAQ         (DI)(R8*8), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
+	VMOVUPD      (BX)(DI*8), Y0
+	VMOVUPD      (SI)(DI*8), Y1
+	VMOVUPD      (BX)(DI*2), Y2
+	VMOVUPD      (SI)(DI*2), Y3
 	VADDPD       Y2, Y0, Y4
 	VSUBPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y2
 	VSUBPD       Y3, Y1, Y1
-	LEAQ         (R12)(R8*1), R12
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y7
+	LEAQ         (BX)(R8*1), R14
+	LEAQ         (SI)(R8*1), R15
+	VMOVUPD      (R14)(DI*8), Y3
+	VMOVUPD      (R15)(DI*8), Y5
+	VMOVUPD      (R14)(DI*2), Y6
+	VMOVUPD      (R15)(DI*2), Y7
 	VADDPD       Y6, Y3, Y8
 	VSUBPD       Y6, Y3, Y3
 	VADDPD       Y7, Y5, Y6
@@ -2228,7 +2093,7 @@ loop77:
 	VADDPD       Y12, Y3, Y11
 	VADDPD       Y10, Y9, Y13
 	VMOVUPD      Y11, (R9)
-	VMOVUPD      Y13, (R9)(BX*1)
+	VMOVUPD      Y13, (R10)
 	VFMADD231PD  constant0<>+0(SB), Y12, Y3
 	VFMADD231PD  constant0<>+0(SB), Y10, Y9
 	VMOVAPD      Y3, Y10
@@ -2237,12 +2102,10 @@ loop77:
 	VMOVAPD      Y9, Y8
 	VFMADD231PD  constant1<>+0(SB), Y7, Y8
 	VFNMADD231PD constant1<>+0(SB), Y7, Y9
-	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Y10, (R12)
-	VMOVUPD      Y9, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y3, (R12)
-	VMOVUPD      Y8, (R12)(BX*1)
+	VMOVUPD      Y10, (R9)(R11*4)
+	VMOVUPD      Y9, (R10)(R11*4)
+	VMOVUPD      Y3, (R9)(R11*8)
+	VMOVUPD      Y8, (R10)(R11*8)
 	VMOVUPD      64(AX), Y3
 	VMOVUPD      96(AX), Y7
 	VMOVUPD      320(AX), Y8
@@ -2253,9 +2116,10 @@ loop77:
 	VSUBPD       Y1, Y9, Y1
 	VADDPD       Y10, Y3, Y9
 	VADDPD       Y8, Y7, Y11
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Y9, (R12)
-	VMOVUPD      Y11, (R12)(BX*1)
+	LEAQ         (R9)(R11*1), R14
+	LEAQ         (R10)(R11*1), R15
+	VMOVUPD      Y9, (R14)(R11*8)
+	VMOVUPD      Y11, (R15)(R11*8)
 	VFMADD231PD  constant0<>+0(SB), Y10, Y3
 	VFMADD231PD  constant0<>+0(SB), Y8, Y7
 	VMOVAPD      Y3, Y8
@@ -2264,12 +2128,10 @@ loop77:
 	VMOVAPD      Y7, Y1
 	VFMADD231PD  constant1<>+0(SB), Y6, Y1
 	VFNMADD231PD constant1<>+0(SB), Y6, Y7
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y8, (R12)
-	VMOVUPD      Y7, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y3, (R12)
-	VMOVUPD      Y1, (R12)(BX*1)
+	VMOVUPD      Y8, (R9)(R11*1)
+	VMOVUPD      Y7, (R10)(R11*1)
+	VMOVUPD      Y3, (R14)(R11*4)
+	VMOVUPD      Y1, (R15)(R11*4)
 	VMOVUPD      128(AX), Y1
 	VMOVUPD      160(AX), Y3
 	VMOVUPD      384(AX), Y6
@@ -2280,9 +2142,8 @@ loop77:
 	VSUBPD       Y2, Y7, Y2
 	VADDPD       Y8, Y1, Y7
 	VADDPD       Y6, Y3, Y9
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Y7, (R12)
-	VMOVUPD      Y9, (R12)(BX*1)
+	VMOVUPD      Y7, (R9)(R12*2)
+	VMOVUPD      Y9, (R10)(R12*2)
 	VFMADD231PD  constant0<>+0(SB), Y8, Y1
 	VFMADD231PD  constant0<>+0(SB), Y6, Y3
 	VMOVAPD      Y1, Y6
@@ -2291,12 +2152,12 @@ loop77:
 	VMOVAPD      Y3, Y2
 	VFMADD231PD  constant1<>+0(SB), Y4, Y2
 	VFNMADD231PD constant1<>+0(SB), Y4, Y3
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y6, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Y1, (R12)
-	VMOVUPD      Y2, (R12)(BX*1)
+	LEAQ         (R9)(R11*2), R14
+	LEAQ         (R10)(R11*2), R15
+	VMOVUPD      Y6, (R14)(R11*8)
+	VMOVUPD      Y3, (R15)(R11*8)
+	VMOVUPD      Y1, (R9)(R11*2)
+	VMOVUPD      Y2, (R10)(R11*2)
 	VMOVUPD      192(AX), Y1
 	VMOVUPD      224(AX), Y2
 	VMOVUPD      448(AX), Y3
@@ -2307,9 +2168,8 @@ loop77:
 	VSUBPD       Y5, Y4, Y4
 	VADDPD       Y6, Y1, Y5
 	VADDPD       Y3, Y2, Y7
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Y5, (R12)
-	VMOVUPD      Y7, (R12)(BX*1)
+	VMOVUPD      Y5, (R9)(R12*1)
+	VMOVUPD      Y7, (R10)(R12*1)
 	VFMADD231PD  constant0<>+0(SB), Y6, Y1
 	VFMADD231PD  constant0<>+0(SB), Y3, Y2
 	VMOVAPD      Y1, Y3
@@ -2318,42 +2178,42 @@ loop77:
 	VMOVAPD      Y2, Y4
 	VFMADD231PD  constant1<>+0(SB), Y0, Y4
 	VFNMADD231PD constant1<>+0(SB), Y0, Y2
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y3, (R12)
-	VMOVUPD      Y2, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y1, (R12)
-	VMOVUPD      Y4, (R12)(BX*1)
-	ADDQ         $0x20, DI
+	LEAQ         (R9)(R11*1), R14
+	LEAQ         (R10)(R11*1), R15
+	VMOVUPD      Y3, (R14)(R12*2)
+	VMOVUPD      Y2, (R15)(R12*2)
+	LEAQ         (R9)(R12*1), R14
+	LEAQ         (R10)(R12*1), R15
+	VMOVUPD      Y1, (R14)(R11*8)
+	VMOVUPD      Y4, (R15)(R11*8)
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
 	ADDQ         $0x20, R9
-	SUBQ         $0x00000004, R11
-	CMPQ         R11, $0x00000004
+	ADDQ         $0x20, R10
+	SUBQ         $0x00000004, R13
+	CMPQ         R13, $0x00000004
 	JGE          loop77
 
 rest78:
-	TESTQ        R11, R11
+	TESTQ        R13, R13
 	JZ           whole79
-	LEAQ         window<>+32(SB), R12
-	IMUL3Q       $-8, R11, R11
-	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*2), R11
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	LEAQ         window<>+32(SB), R14
+	IMUL3Q       $-8, R13, R13
+	VMOVUPD      (R14)(R13*1), Y0
+	VMASKMOVPD   (BX), Y0, Y1
+	VMASKMOVPD   (SI), Y0, Y2
+	VMASKMOVPD   (BX)(R8*2), Y0, Y3
+	VMASKMOVPD   (SI)(R8*2), Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y4
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	LEAQ         (R11)(R8*2), R11
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y7
-	VMASKMOVPD   (R11)(DX*1), Y0, Y8
+	VMASKMOVPD   (BX)(R8*1), Y0, Y4
+	VMASKMOVPD   (SI)(R8*1), Y0, Y6
+	LEAQ         (BX)(DI*1), R13
+	LEAQ         (SI)(DI*1), R14
+	VMASKMOVPD   (R13)(DI*8), Y0, Y7
+	VMASKMOVPD   (R14)(DI*8), Y0, Y8
 	VADDPD       Y7, Y4, Y9
 	VSUBPD       Y7, Y4, Y4
 	VADDPD       Y8, Y6, Y7
@@ -2374,25 +2234,22 @@ rest78:
 	VMOVUPD      Y3, 160(AX)
 	VMOVUPD      Y1, 192(AX)
 	VMOVUPD      Y6, 224(AX)
-	LEAQ         (DI)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
-	LEAQ         (R11)(R8*2), R11
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VMASKMOVPD   (BX)(DI*4), Y0, Y1
+	VMASKMOVPD   (SI)(DI*4), Y0, Y2
+	LEAQ         (BX)(DI*2), R13
+	LEAQ         (SI)(DI*2), R14
+	VMASKMOVPD   (R13)(DI*8), Y0, Y3
+	VMASKMOVPD   (R14)(DI*8), Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*2), R11
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y4
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	LEAQ         (DI)(R8*1), R11
-	VMASKMOVPD   (R11), Y0, Y7
-	VMASKMOVPD   (R11)(DX*1), Y0, Y8
+	LEAQ         (BX)(DI*1), R13
+	LEAQ         (SI)(DI*1), R14
+	VMASKMOVPD   (R13)(R8*2), Y0, Y4
+	VMASKMOVPD   (R14)(R8*2), Y0, Y6
+	VMASKMOVPD   (BX)(DI*1), Y0, Y7
+	VMASKMOVPD   (SI)(DI*1), Y0, Y8
 	VADDPD       Y7, Y4, Y9
 	VSUBPD       Y7, Y4, Y4
 	VADDPD       Y8, Y6, Y7
@@ -2413,24 +2270,20 @@ rest78:
 	VMOVUPD      Y3, 416(AX)
 	VMOVUPD      Y1, 448(AX)
 	VMOVUPD      Y6, 480(AX)
-	LEAQ         (DI)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
+	VMASKMOVPD   (BX)(DI*8), Y0, Y1
+	VMASKMOVPD   (SI)(DI*8), Y0, Y2
+	VMASKMOVPD   (BX)(DI*2), Y0, Y3
+	VMASKMOVPD   (SI)(DI*2), Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y3
 	VSUBPD       Y4, Y2, Y2
-	LEAQ         (R11)(R8*1), R11
-	LEAQ         (R11)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y4
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	LEAQ         (DI)(R8*1), DI
-	LEAQ         (DI)(R8*4), DI
-	VMASKMOVPD   (DI), Y0, Y7
-	VMASKMOVPD   (DI)(DX*1), Y0, Y8
+	LEAQ         (BX)(R8*1), BX
+	LEAQ         (SI)(R8*1), SI
+	VMASKMOVPD   (BX)(DI*8), Y0, Y4
+	VMASKMOVPD   (SI)(DI*8), Y0, Y6
+	VMASKMOVPD   (BX)(DI*2), Y0, Y7
+	VMASKMOVPD   (SI)(DI*2), Y0, Y8
 	VADDPD       Y7, Y4, Y9
 	VSUBPD       Y7, Y4, Y4
 	VADDPD       Y8, Y6, Y7
@@ -2454,7 +2307,7 @@ rest78:
 	VADDPD       Y13, Y4, Y12
 	VADDPD       Y11, Y10, Y14
 	VMASKMOVPD   Y12, Y0, (R9)
-	VMASKMOVPD   Y14, Y0, (R9)(BX*1)
+	VMASKMOVPD   Y14, Y0, (R10)
 	VFMADD231PD  constant0<>+0(SB), Y13, Y4
 	VFMADD231PD  constant0<>+0(SB), Y11, Y10
 	VMOVAPD      Y4, Y11
@@ -2463,12 +2316,10 @@ rest78:
 	VMOVAPD      Y10, Y9
 	VFMADD231PD  constant1<>+0(SB), Y8, Y9
 	VFNMADD231PD constant1<>+0(SB), Y8, Y10
-	LEAQ         (R9)(R10*4), DI
-	VMASKMOVPD   Y11, Y0, (DI)
-	VMASKMOVPD   Y10, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y4, Y0, (DI)
-	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y11, Y0, (R9)(R11*4)
+	VMASKMOVPD   Y10, Y0, (R10)(R11*4)
+	VMASKMOVPD   Y4, Y0, (R9)(R11*8)
+	VMASKMOVPD   Y9, Y0, (R10)(R11*8)
 	VMOVUPD      64(AX), Y4
 	VMOVUPD      96(AX), Y8
 	VMOVUPD      320(AX), Y9
@@ -2479,9 +2330,10 @@ rest78:
 	VSUBPD       Y2, Y10, Y2
 	VADDPD       Y11, Y4, Y10
 	VADDPD       Y9, Y8, Y12
-	LEAQ         (DI)(R10*1), DI
-	VMASKMOVPD   Y10, Y0, (DI)
-	VMASKMOVPD   Y12, Y0, (DI)(BX*1)
+	LEAQ         (R9)(R11*1), BX
+	LEAQ         (R10)(R11*1), SI
+	VMASKMOVPD   Y10, Y0, (BX)(R11*8)
+	VMASKMOVPD   Y12, Y0, (SI)(R11*8)
 	VFMADD231PD  constant0<>+0(SB), Y11, Y4
 	VFMADD231PD  constant0<>+0(SB), Y9, Y8
 	VMOVAPD      Y4, Y9
@@ -2490,12 +2342,10 @@ rest78:
 	VMOVAPD      Y8, Y2
 	VFMADD231PD  constant1<>+0(SB), Y7, Y2
 	VFNMADD231PD constant1<>+0(SB), Y7, Y8
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y9, Y0, (DI)
-	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y4, Y0, (DI)
-	VMASKMOVPD   Y2, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y9, Y0, (R9)(R11*1)
+	VMASKMOVPD   Y8, Y0, (R10)(R11*1)
+	VMASKMOVPD   Y4, Y0, (BX)(R11*4)
+	VMASKMOVPD   Y2, Y0, (SI)(R11*4)
 	VMOVUPD      128(AX), Y2
 	VMOVUPD      160(AX), Y4
 	VMOVUPD      384(AX), Y7
@@ -2506,9 +2356,8 @@ rest78:
 	VSUBPD       Y3, Y8, Y3
 	VADDPD       Y9, Y2, Y8
 	VADDPD       Y7, Y4, Y10
-	LEAQ         (DI)(R10*1), DI
-	VMASKMOVPD   Y8, Y0, (DI)
-	VMASKMOVPD   Y10, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y8, Y0, (R9)(R12*2)
+	VMASKMOVPD   Y10, Y0, (R10)(R12*2)
 	VFMADD231PD  constant0<>+0(SB), Y9, Y2
 	VFMADD231PD  constant0<>+0(SB), Y7, Y4
 	VMOVAPD      Y2, Y7
@@ -2517,12 +2366,12 @@ rest78:
 	VMOVAPD      Y4, Y3
 	VFMADD231PD  constant1<>+0(SB), Y5, Y3
 	VFNMADD231PD constant1<>+0(SB), Y5, Y4
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y7, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
-	VMASKMOVPD   Y2, Y0, (DI)
-	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
+	LEAQ         (R9)(R11*2), BX
+	LEAQ         (R10)(R11*2), SI
+	VMASKMOVPD   Y7, Y0, (BX)(R11*8)
+	VMASKMOVPD   Y4, Y0, (SI)(R11*8)
+	VMASKMOVPD   Y2, Y0, (R9)(R11*2)
+	VMASKMOVPD   Y3, Y0, (R10)(R11*2)
 	VMOVUPD      192(AX), Y2
 	VMOVUPD      224(AX), Y3
 	VMOVUPD      448(AX), Y4
@@ -2533,9 +2382,8 @@ rest78:
 	VSUBPD       Y6, Y5, Y5
 	VADDPD       Y7, Y2, Y6
 	VADDPD       Y4, Y3, Y8
-	LEAQ         (DI)(R10*1), DI
-	VMASKMOVPD   Y6, Y0, (DI)
-	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
+	VMASKMOVPD   Y6, Y0, (R9)(R12*1)
+	VMASKMOVPD   Y8, Y0, (R10)(R12*1)
 	VFMADD231PD  constant0<>+0(SB), Y7, Y2
 	VFMADD231PD  constant0<>+0(SB), Y4, Y3
 	VMOVAPD      Y2, Y4
@@ -2544,699 +2392,25 @@ rest78:
 	VMOVAPD      Y3, Y5
 	VFMADD231PD  constant1<>+0(SB), Y1, Y5
 	VFNMADD231PD constant1<>+0(SB), Y1, Y3
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y4, Y0, (DI)
-	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y2, Y0, (DI)
-	VMASKMOVPD   Y5, Y0, (DI)(BX*1)
+	LEAQ         (R9)(R11*1), BX
+	LEAQ         (R10)(R11*1), SI
+	VMASKMOVPD   Y4, Y0, (BX)(R12*2)
+	VMASKMOVPD   Y3, Y0, (SI)(R12*2)
+	LEAQ         (R9)(R12*1), BX
+	LEAQ         (R10)(R12*1), SI
+	VMASKMOVPD   Y2, Y0, (BX)(R11*8)
+	VMASKMOVPD   Y5, Y0, (SI)(R11*8)
 
 whole79:
 	ADDQ $0x20, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
 	JGE  loop75
 
 rest76:
 	JMP done1
 
 next74:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x10
-	JNE  next80
-	MOVQ steps_base+8(FP), CX
-	MOVQ factors_base+32(FP), DX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest82
-
-loop81:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (CX), DI
-	IMULQ 8(CX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(CX), R9
-	IMULQ 24(CX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000004
-	JL    rest84
-
-loop83:
-	VMOVUPD      (DI), Y0
-	VMOVUPD      (DI)(DX*1), Y1
-	LEAQ         (DI)(R8*8), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
-	VADDPD       Y2, Y0, Y4
-	VSUBPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y2
-	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y7
-	VADDPD       Y6, Y3, Y8
-	VSUBPD       Y6, Y3, Y3
-	VADDPD       Y7, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VADDPD       Y8, Y4, Y7
-	VSUBPD       Y8, Y4, Y4
-	VADDPD       Y6, Y2, Y8
-	VSUBPD       Y6, Y2, Y2
-	VADDPD       Y5, Y0, Y6
-	VSUBPD       Y5, Y0, Y0
-	VADDPD       Y3, Y1, Y5
-	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      Y7, (AX)
-	VMOVUPD      Y8, 32(AX)
-	VMOVUPD      Y6, 64(AX)
-	VMOVUPD      Y1, 96(AX)
-	VMOVUPD      Y4, 128(AX)
-	VMOVUPD      Y2, 160(AX)
-	VMOVUPD      Y0, 192(AX)
-	VMOVUPD      Y5, 224(AX)
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
-	VADDPD       Y2, Y0, Y4
-	VSUBPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y2
-	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y7
-	VADDPD       Y6, Y3, Y8
-	VSUBPD       Y6, Y3, Y3
-	VADDPD       Y7, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VADDPD       Y8, Y4, Y7
-	VSUBPD       Y8, Y4, Y4
-	VADDPD       Y6, Y2, Y8
-	VSUBPD       Y6, Y2, Y2
-	VADDPD       Y5, Y0, Y6
-	VSUBPD       Y5, Y0, Y0
-	VADDPD       Y3, Y1, Y5
-	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      Y7, 256(AX)
-	VMOVUPD      Y8, 288(AX)
-	VMOVUPD      Y6, 320(AX)
-	VMOVUPD      Y1, 352(AX)
-	VMOVUPD      Y4, 384(AX)
-	VMOVUPD      Y2, 416(AX)
-	VMOVUPD      Y0, 448(AX)
-	VMOVUPD      Y5, 480(AX)
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
-	VADDPD       Y2, Y0, Y4
-	VSUBPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y2
-	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*2), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y7
-	VADDPD       Y6, Y3, Y8
-	VSUBPD       Y6, Y3, Y3
-	VADDPD       Y7, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VADDPD       Y8, Y4, Y7
-	VSUBPD       Y8, Y4, Y4
-	VADDPD       Y6, Y2, Y8
-	VSUBPD       Y6, Y2, Y2
-	VADDPD       Y5, Y0, Y6
-	VSUBPD       Y5, Y0, Y0
-	VADDPD       Y3, Y1, Y5
-	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      Y7, 512(AX)
-	VMOVUPD      Y8, 544(AX)
-	VMOVUPD      Y6, 576(AX)
-	VMOVUPD      Y1, 608(AX)
-	VMOVUPD      Y4, 640(AX)
-	VMOVUPD      Y2, 672(AX)
-	VMOVUPD      Y0, 704(AX)
-	VMOVUPD      Y5, 736(AX)
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Y2
-	VMOVUPD      (R12)(DX*1), Y3
-	VADDPD       Y2, Y0, Y4
-	VSUBPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y2
-	VSUBPD       Y3, Y1, Y1
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Y3
-	VMOVUPD      (R12)(DX*1), Y5
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Y6
-	VMOVUPD      (R12)(DX*1), Y7
-	VADDPD       Y6, Y3, Y8
-	VSUBPD       Y6, Y3, Y3
-	VADDPD       Y7, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VADDPD       Y8, Y4, Y7
-	VSUBPD       Y8, Y4, Y4
-	VADDPD       Y6, Y2, Y8
-	VSUBPD       Y6, Y2, Y2
-	VADDPD       Y5, Y0, Y6
-	VSUBPD       Y5, Y0, Y0
-	VADDPD       Y3, Y1, Y5
-	VSUBPD       Y3, Y1, Y1
-	VMOVUPD      (AX), Y3
-	VMOVUPD      32(AX), Y9
-	VMOVUPD      512(AX), Y10
-	VMOVUPD      544(AX), Y11
-	VADDPD       Y10, Y3, Y12
-	VSUBPD       Y10, Y3, Y3
-	VADDPD       Y11, Y9, Y10
-	VSUBPD       Y11, Y9, Y9
-	VMOVUPD      256(AX), Y11
-	VMOVUPD      288(AX), Y13
-	VADDPD       Y7, Y11, Y14
-	VSUBPD       Y7, Y11, Y7
-	VADDPD       Y8, Y13, Y11
-	VSUBPD       Y8, Y13, Y8
-	VADDPD       Y14, Y12, Y13
-	VSUBPD       Y14, Y12, Y12
-	VADDPD       Y11, Y10, Y14
-	VSUBPD       Y11, Y10, Y10
-	VADDPD       Y8, Y3, Y11
-	VSUBPD       Y8, Y3, Y3
-	VADDPD       Y7, Y9, Y8
-	VSUBPD       Y7, Y9, Y7
-	VMOVUPD      Y13, (R9)
-	VMOVUPD      Y14, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Y11, (R12)
-	VMOVUPD      Y7, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y12, (R12)
-	VMOVUPD      Y10, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y3, (R12)
-	VMOVUPD      Y8, (R12)(BX*1)
-	VMOVUPD      64(AX), Y3
-	VMOVUPD      96(AX), Y7
-	VMOVUPD      576(AX), Y8
-	VMOVUPD      608(AX), Y9
-	VMULPD       constant7<>+0(SB), Y8, Y10
-	VFNMADD231PD constant8<>+0(SB), Y9, Y10
-	VMULPD       constant7<>+0(SB), Y9, Y9
-	VFMADD231PD  constant8<>+0(SB), Y8, Y9
-	VADDPD       Y10, Y3, Y8
-	VSUBPD       Y10, Y3, Y3
-	VADDPD       Y9, Y7, Y10
-	VSUBPD       Y9, Y7, Y7
-	VMOVUPD      320(AX), Y9
-	VMOVUPD      352(AX), Y11
-	VMULPD       constant9<>+0(SB), Y9, Y12
-	VFNMADD231PD constant10<>+0(SB), Y11, Y12
-	VMULPD       constant9<>+0(SB), Y11, Y11
-	VFMADD231PD  constant10<>+0(SB), Y9, Y11
-	VMULPD       constant11<>+0(SB), Y6, Y9
-	VFNMADD231PD constant12<>+0(SB), Y1, Y9
-	VMULPD       constant11<>+0(SB), Y1, Y1
-	VFMADD231PD  constant12<>+0(SB), Y6, Y1
-	VADDPD       Y9, Y12, Y6
-	VSUBPD       Y9, Y12, Y9
-	VADDPD       Y1, Y11, Y12
-	VSUBPD       Y1, Y11, Y1
-	VADDPD       Y6, Y8, Y11
-	VSUBPD       Y6, Y8, Y6
-	VADDPD       Y12, Y10, Y8
-	VSUBPD       Y12, Y10, Y10
-	VADDPD       Y1, Y3, Y12
-	VSUBPD       Y1, Y3, Y1
-	VADDPD       Y9, Y7, Y3
-	VSUBPD       Y9, Y7, Y7
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Y11, (R12)
-	VMOVUPD      Y8, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y12, (R12)
-	VMOVUPD      Y7, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y6, (R12)
-	VMOVUPD      Y10, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y1, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	VMOVUPD      128(AX), Y1
-	VMOVUPD      160(AX), Y3
-	VMOVUPD      640(AX), Y6
-	VMOVUPD      672(AX), Y7
-	VMULPD       constant13<>+0(SB), Y6, Y6
-	VADDPD       Y7, Y1, Y8
-	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y6, Y3, Y7
-	VSUBPD       Y6, Y3, Y3
-	VMOVUPD      384(AX), Y6
-	VMOVUPD      416(AX), Y9
-	VMULPD       constant7<>+0(SB), Y6, Y10
-	VFNMADD231PD constant8<>+0(SB), Y9, Y10
-	VMULPD       constant7<>+0(SB), Y9, Y9
-	VFMADD231PD  constant8<>+0(SB), Y6, Y9
-	VMULPD       constant8<>+0(SB), Y4, Y6
-	VFNMADD231PD constant8<>+0(SB), Y2, Y6
-	VMULPD       constant8<>+0(SB), Y2, Y2
-	VFMADD231PD  constant8<>+0(SB), Y4, Y2
-	VADDPD       Y6, Y10, Y4
-	VSUBPD       Y6, Y10, Y6
-	VADDPD       Y2, Y9, Y10
-	VSUBPD       Y2, Y9, Y2
-	VADDPD       Y4, Y8, Y9
-	VSUBPD       Y4, Y8, Y4
-	VADDPD       Y10, Y7, Y8
-	VSUBPD       Y10, Y7, Y7
-	VADDPD       Y2, Y1, Y10
-	VSUBPD       Y2, Y1, Y1
-	VADDPD       Y6, Y3, Y2
-	VSUBPD       Y6, Y3, Y3
-	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Y9, (R12)
-	VMOVUPD      Y8, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y10, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y4, (R12)
-	VMOVUPD      Y7, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y1, (R12)
-	VMOVUPD      Y2, (R12)(BX*1)
-	VMOVUPD      192(AX), Y1
-	VMOVUPD      224(AX), Y2
-	VMOVUPD      704(AX), Y3
-	VMOVUPD      736(AX), Y4
-	VMULPD       constant8<>+0(SB), Y3, Y6
-	VFNMADD231PD constant8<>+0(SB), Y4, Y6
-	VMULPD       constant8<>+0(SB), Y4, Y4
-	VFMADD231PD  constant8<>+0(SB), Y3, Y4
-	VADDPD       Y6, Y1, Y3
-	VSUBPD       Y6, Y1, Y1
-	VADDPD       Y4, Y2, Y6
-	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      448(AX), Y4
-	VMOVUPD      480(AX), Y7
-	VMULPD       constant11<>+0(SB), Y4, Y8
-	VFNMADD231PD constant12<>+0(SB), Y7, Y8
-	VMULPD       constant11<>+0(SB), Y7, Y7
-	VFMADD231PD  constant12<>+0(SB), Y4, Y7
-	VMULPD       constant12<>+0(SB), Y0, Y4
-	VFNMADD231PD constant11<>+0(SB), Y5, Y4
-	VMULPD       constant12<>+0(SB), Y5, Y5
-	VFMADD231PD  constant11<>+0(SB), Y0, Y5
-	VADDPD       Y4, Y8, Y0
-	VSUBPD       Y4, Y8, Y4
-	VADDPD       Y5, Y7, Y8
-	VSUBPD       Y5, Y7, Y5
-	VADDPD       Y0, Y3, Y7
-	VSUBPD       Y0, Y3, Y0
-	VADDPD       Y8, Y6, Y3
-	VSUBPD       Y8, Y6, Y6
-	VADDPD       Y5, Y1, Y8
-	VSUBPD       Y5, Y1, Y1
-	VADDPD       Y4, Y2, Y5
-	VSUBPD       Y4, Y2, Y2
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Y7, (R12)
-	VMOVUPD      Y3, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y8, (R12)
-	VMOVUPD      Y2, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y0, (R12)
-	VMOVUPD      Y6, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Y1, (R12)
-	VMOVUPD      Y5, (R12)(BX*1)
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R9
-	SUBQ         $0x00000004, R11
-	CMPQ         R11, $0x00000004
-	JGE          loop83
-
-rest84:
-	TESTQ        R11, R11
-	JZ           whole85
-	LEAQ         window<>+32(SB), R12
-	IMUL3Q       $-8, R11, R11
-	VMOVUPD      (R12)(R11*1), Y0
-	VMASKMOVPD   (DI), Y0, Y1
-	VMASKMOVPD   (DI)(DX*1), Y0, Y2
-	LEAQ         (DI)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
-	VADDPD       Y3, Y1, Y5
-	VSUBPD       Y3, Y1, Y1
-	VADDPD       Y4, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y4
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	LEAQ         (R11)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y7
-	VMASKMOVPD   (R11)(DX*1), Y0, Y8
-	VADDPD       Y7, Y4, Y9
-	VSUBPD       Y7, Y4, Y4
-	VADDPD       Y8, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VADDPD       Y9, Y5, Y8
-	VSUBPD       Y9, Y5, Y5
-	VADDPD       Y7, Y3, Y9
-	VSUBPD       Y7, Y3, Y3
-	VADDPD       Y6, Y1, Y7
-	VSUBPD       Y6, Y1, Y1
-	VADDPD       Y4, Y2, Y6
-	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y8, (AX)
-	VMOVUPD      Y9, 32(AX)
-	VMOVUPD      Y7, 64(AX)
-	VMOVUPD      Y2, 96(AX)
-	VMOVUPD      Y5, 128(AX)
-	VMOVUPD      Y3, 160(AX)
-	VMOVUPD      Y1, 192(AX)
-	VMOVUPD      Y6, 224(AX)
-	LEAQ         (DI)(R8*1), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
-	LEAQ         (R11)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
-	VADDPD       Y3, Y1, Y5
-	VSUBPD       Y3, Y1, Y1
-	VADDPD       Y4, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y4
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	LEAQ         (R11)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y7
-	VMASKMOVPD   (R11)(DX*1), Y0, Y8
-	VADDPD       Y7, Y4, Y9
-	VSUBPD       Y7, Y4, Y4
-	VADDPD       Y8, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VADDPD       Y9, Y5, Y8
-	VSUBPD       Y9, Y5, Y5
-	VADDPD       Y7, Y3, Y9
-	VSUBPD       Y7, Y3, Y3
-	VADDPD       Y6, Y1, Y7
-	VSUBPD       Y6, Y1, Y1
-	VADDPD       Y4, Y2, Y6
-	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y8, 256(AX)
-	VMOVUPD      Y9, 288(AX)
-	VMOVUPD      Y7, 320(AX)
-	VMOVUPD      Y2, 352(AX)
-	VMOVUPD      Y5, 384(AX)
-	VMOVUPD      Y3, 416(AX)
-	VMOVUPD      Y1, 448(AX)
-	VMOVUPD      Y6, 480(AX)
-	LEAQ         (DI)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
-	LEAQ         (R11)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
-	VADDPD       Y3, Y1, Y5
-	VSUBPD       Y3, Y1, Y1
-	VADDPD       Y4, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*2), R11
-	LEAQ         (R11)(R8*4), R11
-	VMASKMOVPD   (R11), Y0, Y4
-	VMASKMOVPD   (R11)(DX*1), Y0, Y6
-	LEAQ         (R11)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y7
-	VMASKMOVPD   (R11)(DX*1), Y0, Y8
-	VADDPD       Y7, Y4, Y9
-	VSUBPD       Y7, Y4, Y4
-	VADDPD       Y8, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VADDPD       Y9, Y5, Y8
-	VSUBPD       Y9, Y5, Y5
-	VADDPD       Y7, Y3, Y9
-	VSUBPD       Y7, Y3, Y3
-	VADDPD       Y6, Y1, Y7
-	VSUBPD       Y6, Y1, Y1
-	VADDPD       Y4, Y2, Y6
-	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y8, 512(AX)
-	VMOVUPD      Y9, 544(AX)
-	VMOVUPD      Y7, 576(AX)
-	VMOVUPD      Y2, 608(AX)
-	VMOVUPD      Y5, 640(AX)
-	VMOVUPD      Y3, 672(AX)
-	VMOVUPD      Y1, 704(AX)
-	VMOVUPD      Y6, 736(AX)
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*2), R11
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R11)(DX*1), Y0, Y2
-	LEAQ         (R11)(R8*8), R11
-	VMASKMOVPD   (R11), Y0, Y3
-	VMASKMOVPD   (R11)(DX*1), Y0, Y4
-	VADDPD       Y3, Y1, Y5
-	VSUBPD       Y3, Y1, Y1
-	VADDPD       Y4, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	LEAQ         (DI)(R8*1), DI
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(R8*4), DI
-	VMASKMOVPD   (DI), Y0, Y4
-	VMASKMOVPD   (DI)(DX*1), Y0, Y6
-	LEAQ         (DI)(R8*8), DI
-	VMASKMOVPD   (DI), Y0, Y7
-	VMASKMOVPD   (DI)(DX*1), Y0, Y8
-	VADDPD       Y7, Y4, Y9
-	VSUBPD       Y7, Y4, Y4
-	VADDPD       Y8, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VADDPD       Y9, Y5, Y8
-	VSUBPD       Y9, Y5, Y5
-	VADDPD       Y7, Y3, Y9
-	VSUBPD       Y7, Y3, Y3
-	VADDPD       Y6, Y1, Y7
-	VSUBPD       Y6, Y1, Y1
-	VADDPD       Y4, Y2, Y6
-	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      (AX), Y4
-	VMOVUPD      32(AX), Y10
-	VMOVUPD      512(AX), Y11
-	VMOVUPD      544(AX), Y12
-	VADDPD       Y11, Y4, Y13
-	VSUBPD       Y11, Y4, Y4
-	VADDPD       Y12, Y10, Y11
-	VSUBPD       Y12, Y10, Y10
-	VMOVUPD      256(AX), Y12
-	VMOVUPD      288(AX), Y14
-	VADDPD       Y8, Y12, Y15
-	VSUBPD       Y8, Y12, Y8
-	VADDPD       Y9, Y14, Y12
-	VSUBPD       Y9, Y14, Y9
-	VADDPD       Y15, Y13, Y14
-	VSUBPD       Y15, Y13, Y13
-	VADDPD       Y12, Y11, Y15
-	VSUBPD       Y12, Y11, Y11
-	VADDPD       Y9, Y4, Y12
-	VSUBPD       Y9, Y4, Y4
-	VADDPD       Y8, Y10, Y9
-	VSUBPD       Y8, Y10, Y8
-	VMASKMOVPD   Y14, Y0, (R9)
-	VMASKMOVPD   Y15, Y0, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), DI
-	VMASKMOVPD   Y12, Y0, (DI)
-	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y13, Y0, (DI)
-	VMASKMOVPD   Y11, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y4, Y0, (DI)
-	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
-	VMOVUPD      64(AX), Y4
-	VMOVUPD      96(AX), Y8
-	VMOVUPD      576(AX), Y9
-	VMOVUPD      608(AX), Y10
-	VMULPD       constant7<>+0(SB), Y9, Y11
-	VFNMADD231PD constant8<>+0(SB), Y10, Y11
-	VMULPD       constant7<>+0(SB), Y10, Y10
-	VFMADD231PD  constant8<>+0(SB), Y9, Y10
-	VADDPD       Y11, Y4, Y9
-	VSUBPD       Y11, Y4, Y4
-	VADDPD       Y10, Y8, Y11
-	VSUBPD       Y10, Y8, Y8
-	VMOVUPD      320(AX), Y10
-	VMOVUPD      352(AX), Y12
-	VMULPD       constant9<>+0(SB), Y10, Y13
-	VFNMADD231PD constant10<>+0(SB), Y12, Y13
-	VMULPD       constant9<>+0(SB), Y12, Y12
-	VFMADD231PD  constant10<>+0(SB), Y10, Y12
-	VMULPD       constant11<>+0(SB), Y7, Y10
-	VFNMADD231PD constant12<>+0(SB), Y2, Y10
-	VMULPD       constant11<>+0(SB), Y2, Y2
-	VFMADD231PD  constant12<>+0(SB), Y7, Y2
-	VADDPD       Y10, Y13, Y7
-	VSUBPD       Y10, Y13, Y10
-	VADDPD       Y2, Y12, Y13
-	VSUBPD       Y2, Y12, Y2
-	VADDPD       Y7, Y9, Y12
-	VSUBPD       Y7, Y9, Y7
-	VADDPD       Y13, Y11, Y9
-	VSUBPD       Y13, Y11, Y11
-	VADDPD       Y2, Y4, Y13
-	VSUBPD       Y2, Y4, Y2
-	VADDPD       Y10, Y8, Y4
-	VSUBPD       Y10, Y8, Y8
-	LEAQ         (R9)(R10*1), DI
-	VMASKMOVPD   Y12, Y0, (DI)
-	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y13, Y0, (DI)
-	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y7, Y0, (DI)
-	VMASKMOVPD   Y11, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y2, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	VMOVUPD      128(AX), Y2
-	VMOVUPD      160(AX), Y4
-	VMOVUPD      640(AX), Y7
-	VMOVUPD      672(AX), Y8
-	VMULPD       constant13<>+0(SB), Y7, Y7
-	VADDPD       Y8, Y2, Y9
-	VSUBPD       Y8, Y2, Y2
-	VADDPD       Y7, Y4, Y8
-	VSUBPD       Y7, Y4, Y4
-	VMOVUPD      384(AX), Y7
-	VMOVUPD      416(AX), Y10
-	VMULPD       constant7<>+0(SB), Y7, Y11
-	VFNMADD231PD constant8<>+0(SB), Y10, Y11
-	VMULPD       constant7<>+0(SB), Y10, Y10
-	VFMADD231PD  constant8<>+0(SB), Y7, Y10
-	VMULPD       constant8<>+0(SB), Y5, Y7
-	VFNMADD231PD constant8<>+0(SB), Y3, Y7
-	VMULPD       constant8<>+0(SB), Y3, Y3
-	VFMADD231PD  constant8<>+0(SB), Y5, Y3
-	VADDPD       Y7, Y11, Y5
-	VSUBPD       Y7, Y11, Y7
-	VADDPD       Y3, Y10, Y11
-	VSUBPD       Y3, Y10, Y3
-	VADDPD       Y5, Y9, Y10
-	VSUBPD       Y5, Y9, Y5
-	VADDPD       Y11, Y8, Y9
-	VSUBPD       Y11, Y8, Y8
-	VADDPD       Y3, Y2, Y11
-	VSUBPD       Y3, Y2, Y2
-	VADDPD       Y7, Y4, Y3
-	VSUBPD       Y7, Y4, Y4
-	LEAQ         (R9)(R10*2), DI
-	VMASKMOVPD   Y10, Y0, (DI)
-	VMASKMOVPD   Y9, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y11, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y5, Y0, (DI)
-	VMASKMOVPD   Y8, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y2, Y0, (DI)
-	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
-	VMOVUPD      192(AX), Y2
-	VMOVUPD      224(AX), Y3
-	VMOVUPD      704(AX), Y4
-	VMOVUPD      736(AX), Y5
-	VMULPD       constant8<>+0(SB), Y4, Y7
-	VFNMADD231PD constant8<>+0(SB), Y5, Y7
-	VMULPD       constant8<>+0(SB), Y5, Y5
-	VFMADD231PD  constant8<>+0(SB), Y4, Y5
-	VADDPD       Y7, Y2, Y4
-	VSUBPD       Y7, Y2, Y2
-	VADDPD       Y5, Y3, Y7
-	VSUBPD       Y5, Y3, Y3
-	VMOVUPD      448(AX), Y5
-	VMOVUPD      480(AX), Y8
-	VMULPD       constant11<>+0(SB), Y5, Y9
-	VFNMADD231PD constant12<>+0(SB), Y8, Y9
-	VMULPD       constant11<>+0(SB), Y8, Y8
-	VFMADD231PD  constant12<>+0(SB), Y5, Y8
-	VMULPD       constant12<>+0(SB), Y1, Y5
-	VFNMADD231PD constant11<>+0(SB), Y6, Y5
-	VMULPD       constant12<>+0(SB), Y6, Y6
-	VFMADD231PD  constant11<>+0(SB), Y1, Y6
-	VADDPD       Y5, Y9, Y1
-	VSUBPD       Y5, Y9, Y5
-	VADDPD       Y6, Y8, Y9
-	VSUBPD       Y6, Y8, Y6
-	VADDPD       Y1, Y4, Y8
-	VSUBPD       Y1, Y4, Y1
-	VADDPD       Y9, Y7, Y4
-	VSUBPD       Y9, Y7, Y7
-	VADDPD       Y6, Y2, Y9
-	VSUBPD       Y6, Y2, Y2
-	VADDPD       Y5, Y3, Y6
-	VSUBPD       Y5, Y3, Y3
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
-	VMASKMOVPD   Y8, Y0, (DI)
-	VMASKMOVPD   Y4, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y9, Y0, (DI)
-	VMASKMOVPD   Y3, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y1, Y0, (DI)
-	VMASKMOVPD   Y7, Y0, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMASKMOVPD   Y2, Y0, (DI)
-	VMASKMOVPD   Y6, Y0, (DI)(BX*1)
-
-whole85:
-	ADDQ $0x20, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop81
-
-rest82:
-	JMP done1
-
-next80:
 done1:
 	VZEROUPPER
 	RET
@@ -3331,114 +2505,53 @@ DATA constant7<>+48(SB)/8, $0x3fe6a09e667f3bcd
 DATA constant7<>+56(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
-DATA constant8<>+0(SB)/8, $0xbfe6a09e667f3bcd
-DATA constant8<>+8(SB)/8, $0xbfe6a09e667f3bcd
-DATA constant8<>+16(SB)/8, $0xbfe6a09e667f3bcd
-DATA constant8<>+24(SB)/8, $0xbfe6a09e667f3bcd
-DATA constant8<>+32(SB)/8, $0xbfe6a09e667f3bcd
-DATA constant8<>+40(SB)/8, $0xbfe6a09e667f3bcd
-DATA constant8<>+48(SB)/8, $0xbfe6a09e667f3bcd
-DATA constant8<>+56(SB)/8, $0xbfe6a09e667f3bcd
-GLOBL constant8<>(SB), RODATA|NOPTR, $64
-
-DATA constant9<>+0(SB)/8, $0x3fed906bcf328d46
-DATA constant9<>+8(SB)/8, $0x3fed906bcf328d46
-DATA constant9<>+16(SB)/8, $0x3fed906bcf328d46
-DATA constant9<>+24(SB)/8, $0x3fed906bcf328d46
-DATA constant9<>+32(SB)/8, $0x3fed906bcf328d46
-DATA constant9<>+40(SB)/8, $0x3fed906bcf328d46
-DATA constant9<>+48(SB)/8, $0x3fed906bcf328d46
-DATA constant9<>+56(SB)/8, $0x3fed906bcf328d46
-GLOBL constant9<>(SB), RODATA|NOPTR, $64
-
-DATA constant10<>+0(SB)/8, $0xbfd87de2a6aea963
-DATA constant10<>+8(SB)/8, $0xbfd87de2a6aea963
-DATA constant10<>+16(SB)/8, $0xbfd87de2a6aea963
-DATA constant10<>+24(SB)/8, $0xbfd87de2a6aea963
-DATA constant10<>+32(SB)/8, $0xbfd87de2a6aea963
-DATA constant10<>+40(SB)/8, $0xbfd87de2a6aea963
-DATA constant10<>+48(SB)/8, $0xbfd87de2a6aea963
-DATA constant10<>+56(SB)/8, $0xbfd87de2a6aea963
-GLOBL constant10<>(SB), RODATA|NOPTR, $64
-
-DATA constant11<>+0(SB)/8, $0x3fd87de2a6aea963
-DATA constant11<>+8(SB)/8, $0x3fd87de2a6aea963
-DATA constant11<>+16(SB)/8, $0x3fd87de2a6aea963
-DATA constant11<>+24(SB)/8, $0x3fd87de2a6aea963
-DATA constant11<>+32(SB)/8, $0x3fd87de2a6aea963
-DATA constant11<>+40(SB)/8, $0x3fd87de2a6aea963
-DATA constant11<>+48(SB)/8, $0x3fd87de2a6aea963
-DATA constant11<>+56(SB)/8, $0x3fd87de2a6aea963
-GLOBL constant11<>(SB), RODATA|NOPTR, $64
-
-DATA constant12<>+0(SB)/8, $0xbfed906bcf328d46
-DATA constant12<>+8(SB)/8, $0xbfed906bcf328d46
-DATA constant12<>+16(SB)/8, $0xbfed906bcf328d46
-DATA constant12<>+24(SB)/8, $0xbfed906bcf328d46
-DATA constant12<>+32(SB)/8, $0xbfed906bcf328d46
-DATA constant12<>+40(SB)/8, $0xbfed906bcf328d46
-DATA constant12<>+48(SB)/8, $0xbfed906bcf328d46
-DATA constant12<>+56(SB)/8, $0xbfed906bcf328d46
-GLOBL constant12<>(SB), RODATA|NOPTR, $64
-
-DATA constant13<>+0(SB)/8, $0xbff0000000000000
-DATA constant13<>+8(SB)/8, $0xbff0000000000000
-DATA constant13<>+16(SB)/8, $0xbff0000000000000
-DATA constant13<>+24(SB)/8, $0xbff0000000000000
-DATA constant13<>+32(SB)/8, $0xbff0000000000000
-DATA constant13<>+40(SB)/8, $0xbff0000000000000
-DATA constant13<>+48(SB)/8, $0xbff0000000000000
-DATA constant13<>+56(SB)/8, $0xbff0000000000000
-GLOBL constant13<>(SB), RODATA|NOPTR, $64
-
 // func butterfliesAVX512(kind int, steps []int, factors []float64, dstRe []float64, dstIm []float64, srcRe []float64, srcIm []float64, dstStride int, srcStride int, width int)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·butterfliesAVX512(SB), $832-176
+TEXT ·butterfliesAVX512(SB), NOSPLIT, $576-176
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x00
-	JNE  next87
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x00
+	JNE  next81
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest89
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
+	JL   rest83
 
-loop88:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
+loop82:
+	MOVQ  srcStride+160(FP), BX
+	MOVQ  srcIm_base+128(FP), SI
+	SHLQ  $0x03, BX
+	MOVQ  BX, DI
+	IMULQ (AX), BX
+	IMULQ 8(AX), DI
+	LEAQ  (DI)(DI*2), R8
+	ADDQ  BX, SI
+	MOVQ  srcRe_base+104(FP), R8
+	ADDQ  R8, BX
+	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
+	SHLQ  $0x03, R8
+	MOVQ  R8, R10
+	IMULQ 16(AX), R8
 	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
 	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
+	ADDQ  R11, R8
 	MOVQ  width+168(FP), R11
 	CMPQ  R11, $0x00000008
-	JL    rest91
+	JL    rest85
 
-loop90:
-	VMOVUPD      (DI), Z0
-	VMOVUPD      (DI)(DX*1), Z1
+loop84:
+	VMOVUPD      (BX), Z0
+	VMOVUPD      (SI), Z1
 	VBROADCASTSD (CX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z2
-	VMOVUPD      (R12)(DX*1), Z3
+	VMOVUPD      (BX)(DI*1), Z2
+	VMOVUPD      (SI)(DI*1), Z3
 	VBROADCASTSD (CX), Z4
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
@@ -3446,12 +2559,109 @@ loop90:
 	VSUBPD       Z3, Z0, Z0
 	VADDPD       Z2, Z1, Z3
 	VSUBPD       Z2, Z1, Z1
-	VMOVUPD      Z4, (R9)
-	VMOVUPD      Z1, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z0, (R12)
-	VMOVUPD      Z3, (R12)(BX*1)
-	ADDQ         $0x40, DI
+	VMOVUPD      Z4, (R8)
+	VMOVUPD      Z1, (R9)
+	VMOVUPD      Z0, (R8)(R10*1)
+	VMOVUPD      Z3, (R9)(R10*1)
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
+	ADDQ         $0x40, R8
+	ADDQ         $0x40, R9
+	SUBQ         $0x00000008, R11
+	CMPQ         R11, $0x00000008
+	JGE          loop84
+
+rest85:
+	TESTQ        R11, R11
+	JZ           whole86
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (BX), K1, Z0
+	VMOVUPD.Z    (SI), K1, Z1
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+	VMOVUPD.Z    (BX)(DI*1), K1, Z2
+	VMOVUPD.Z    (SI)(DI*1), K1, Z3
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VADDPD       Z3, Z0, Z4
+	VSUBPD       Z3, Z0, Z0
+	VADDPD       Z2, Z1, Z3
+	VSUBPD       Z2, Z1, Z1
+	VMOVUPD      Z4, K1, (R8)
+	VMOVUPD      Z1, K1, (R9)
+	VMOVUPD      Z0, K1, (R8)(R10*1)
+	VMOVUPD      Z3, K1, (R9)(R10*1)
+
+whole86:
+	ADDQ $0x20, AX
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop82
+
+rest83:
+	JMP done80
+
+next81:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x01
+	JNE  next87
+	MOVQ steps_base+8(FP), AX
+	MOVQ factors_base+32(FP), CX
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
+	JL   rest89
+
+loop88:
+	MOVQ  srcStride+160(FP), BX
+	MOVQ  srcIm_base+128(FP), SI
+	SHLQ  $0x03, BX
+	MOVQ  BX, DI
+	IMULQ (AX), BX
+	IMULQ 8(AX), DI
+	LEAQ  (DI)(DI*2), R8
+	ADDQ  BX, SI
+	MOVQ  srcRe_base+104(FP), R8
+	ADDQ  R8, BX
+	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
+	SHLQ  $0x03, R8
+	MOVQ  R8, R10
+	IMULQ 16(AX), R8
+	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
+	MOVQ  dstRe_base+56(FP), R11
+	ADDQ  R11, R8
+	MOVQ  width+168(FP), R11
+	CMPQ  R11, $0x00000008
+	JL    rest91
+
+loop90:
+	VMOVUPD      (BX), Z0
+	VMOVUPD      (SI), Z1
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+	VMOVUPD      (BX)(DI*1), Z2
+	VMOVUPD      (SI)(DI*1), Z3
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VADDPD       Z2, Z0, Z4
+	VADDPD       Z3, Z1, Z5
+	VMOVUPD      Z4, (R8)
+	VMOVUPD      Z5, (R9)
+	VSUBPD       Z1, Z3, Z1
+	VSUBPD       Z2, Z0, Z0
+	VMOVUPD      Z1, (R8)(R10*1)
+	VMOVUPD      Z0, (R9)(R10*1)
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
+	ADDQ         $0x40, R8
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000008, R11
 	CMPQ         R11, $0x00000008
@@ -3463,93 +2673,94 @@ rest91:
 	MOVQ         $-1, R12
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
+	VMOVUPD.Z    (BX), K1, Z0
+	VMOVUPD.Z    (SI), K1, Z1
 	VBROADCASTSD (CX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z2
-	VMOVUPD.Z    (DI)(DX*1), K1, Z3
-	VBROADCASTSD (CX), Z4
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-	VADDPD       Z3, Z0, Z4
-	VSUBPD       Z3, Z0, Z0
-	VADDPD       Z2, Z1, Z3
-	VSUBPD       Z2, Z1, Z1
-	VMOVUPD      Z4, K1, (R9)
-	VMOVUPD      Z1, K1, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z3, K1, (DI)(BX*1)
-
-whole92:
-	ADDQ $0x20, AX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop88
-
-rest89:
-	JMP done86
-
-next87:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x01
-	JNE  next93
-	MOVQ steps_base+8(FP), AX
-	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest95
-
-loop94:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (AX), DI
-	IMULQ 8(AX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(AX), R9
-	IMULQ 24(AX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000008
-	JL    rest97
-
-loop96:
-	VMOVUPD      (DI), Z0
-	VMOVUPD      (DI)(DX*1), Z1
-	VBROADCASTSD (CX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z2
-	VMOVUPD      (R12)(DX*1), Z3
+	VMOVUPD.Z    (BX)(DI*1), K1, Z2
+	VMOVUPD.Z    (SI)(DI*1), K1, Z3
 	VBROADCASTSD (CX), Z4
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 	VADDPD       Z2, Z0, Z4
 	VADDPD       Z3, Z1, Z5
-	VMOVUPD      Z4, (R9)
-	VMOVUPD      Z5, (R9)(BX*1)
+	VMOVUPD      Z4, K1, (R8)
+	VMOVUPD      Z5, K1, (R9)
 	VSUBPD       Z1, Z3, Z1
 	VSUBPD       Z2, Z0, Z0
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z1, (R12)
-	VMOVUPD      Z0, (R12)(BX*1)
-	ADDQ         $0x40, DI
+	VMOVUPD      Z1, K1, (R8)(R10*1)
+	VMOVUPD      Z0, K1, (R9)(R10*1)
+
+whole92:
+	ADDQ $0x20, AX
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop88
+
+rest89:
+	JMP done80
+
+next87:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x02
+	JNE  next93
+	MOVQ factors_len+40(FP), AX
+	CMPQ AX, $0x00
+	JE   next93
+	MOVQ steps_base+8(FP), AX
+	MOVQ factors_base+32(FP), CX
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
+	JL   rest95
+
+loop94:
+	MOVQ         srcStride+160(FP), BX
+	MOVQ         srcIm_base+128(FP), SI
+	SHLQ         $0x03, BX
+	MOVQ         BX, DI
+	IMULQ        (AX), BX
+	IMULQ        8(AX), DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         BX, SI
+	MOVQ         srcRe_base+104(FP), R8
+	ADDQ         R8, BX
+	MOVQ         dstStride+152(FP), R8
+	MOVQ         dstIm_base+80(FP), R9
+	SHLQ         $0x03, R8
+	MOVQ         R8, R10
+	IMULQ        16(AX), R8
+	IMULQ        24(AX), R10
+	LEAQ         (R10)(R10*2), R11
+	ADDQ         R8, R9
+	MOVQ         dstRe_base+56(FP), R11
+	ADDQ         R11, R8
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	MOVQ         width+168(FP), R11
+	CMPQ         R11, $0x00000008
+	JL           rest97
+
+loop96:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      (SI), Z3
+	VMOVUPD      (BX)(DI*1), Z4
+	VMOVUPD      (SI)(DI*1), Z5
+	VMULPD       Z0, Z4, Z6
+	VFNMADD231PD Z1, Z5, Z6
+	VMULPD       Z0, Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VADDPD       Z6, Z2, Z4
+	VSUBPD       Z6, Z2, Z2
+	VADDPD       Z5, Z3, Z6
+	VSUBPD       Z5, Z3, Z3
+	VMOVUPD      Z4, (R8)
+	VMOVUPD      Z6, (R9)
+	VMOVUPD      Z2, (R8)(R10*1)
+	VMOVUPD      Z3, (R9)(R10*1)
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
+	ADDQ         $0x40, R8
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000008, R11
 	CMPQ         R11, $0x00000008
@@ -3561,112 +2772,10 @@ rest97:
 	MOVQ         $-1, R12
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
-	VBROADCASTSD (CX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z2
-	VMOVUPD.Z    (DI)(DX*1), K1, Z3
-	VBROADCASTSD (CX), Z4
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-	VADDPD       Z2, Z0, Z4
-	VADDPD       Z3, Z1, Z5
-	VMOVUPD      Z4, K1, (R9)
-	VMOVUPD      Z5, K1, (R9)(BX*1)
-	VSUBPD       Z1, Z3, Z1
-	VSUBPD       Z2, Z0, Z0
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z1, K1, (DI)
-	VMOVUPD      Z0, K1, (DI)(BX*1)
-
-whole98:
-	ADDQ $0x20, AX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop94
-
-rest95:
-	JMP done86
-
-next93:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x02
-	JNE  next99
-	MOVQ factors_len+40(FP), CX
-	CMPQ CX, $0x00
-	JE   next99
-	MOVQ steps_base+8(FP), AX
-	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest101
-
-loop100:
-	MOVQ         srcStride+160(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         DI, R8
-	IMULQ        (AX), DI
-	IMULQ        8(AX), R8
-	MOVQ         srcRe_base+104(FP), R9
-	ADDQ         R9, DI
-	MOVQ         dstStride+152(FP), R9
-	SHLQ         $0x03, R9
-	MOVQ         R9, R10
-	IMULQ        16(AX), R9
-	IMULQ        24(AX), R10
-	MOVQ         dstRe_base+56(FP), R11
-	ADDQ         R11, R9
-	VBROADCASTSD (CX), Z0
-	VBROADCASTSD 8(CX), Z1
-	MOVQ         width+168(FP), R11
-	CMPQ         R11, $0x00000008
-	JL           rest103
-
-loop102:
-	VMOVUPD      (DI), Z2
-	VMOVUPD      (DI)(DX*1), Z3
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z4
-	VMOVUPD      (R12)(DX*1), Z5
-	VMULPD       Z0, Z4, Z6
-	VFNMADD231PD Z1, Z5, Z6
-	VMULPD       Z0, Z5, Z5
-	VFMADD231PD  Z1, Z4, Z5
-	VADDPD       Z6, Z2, Z4
-	VSUBPD       Z6, Z2, Z2
-	VADDPD       Z5, Z3, Z6
-	VSUBPD       Z5, Z3, Z3
-	VMOVUPD      Z4, (R9)
-	VMOVUPD      Z6, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z2, (R12)
-	VMOVUPD      Z3, (R12)(BX*1)
-	ADDQ         $0x40, DI
-	ADDQ         $0x40, R9
-	SUBQ         $0x00000008, R11
-	CMPQ         R11, $0x00000008
-	JGE          loop102
-
-rest103:
-	TESTQ        R11, R11
-	JZ           whole104
-	MOVQ         $-1, R12
-	BZHIQ        R11, R12, R12
-	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z2
-	VMOVUPD.Z    (DI)(DX*1), K1, Z3
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z4
-	VMOVUPD.Z    (DI)(DX*1), K1, Z5
+	VMOVUPD.Z    (BX), K1, Z2
+	VMOVUPD.Z    (SI), K1, Z3
+	VMOVUPD.Z    (BX)(DI*1), K1, Z4
+	VMOVUPD.Z    (SI)(DI*1), K1, Z5
 	VMULPD       Z0, Z4, Z6
 	VFNMADD231PD Z1, Z5, Z6
 	VMULPD       Z0, Z5, Z5
@@ -3675,163 +2784,158 @@ rest103:
 	VSUBPD       Z6, Z2, Z1
 	VADDPD       Z5, Z3, Z2
 	VSUBPD       Z5, Z3, Z3
-	VMOVUPD      Z0, K1, (R9)
-	VMOVUPD      Z2, K1, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z1, K1, (DI)
-	VMOVUPD      Z3, K1, (DI)(BX*1)
+	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z2, K1, (R9)
+	VMOVUPD      Z1, K1, (R8)(R10*1)
+	VMOVUPD      Z3, K1, (R9)(R10*1)
 
-whole104:
+whole98:
 	ADDQ $0x20, AX
 	ADDQ $0x10, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop100
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop94
 
-rest101:
-	JMP done86
+rest95:
+	JMP done80
 
-next99:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x02
-	JNE  next105
+next93:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x02
+	JNE  next99
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
-	JL   rest107
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
+	JL   rest101
 
-loop106:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
-	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
-	MOVQ  dstStride+152(FP), R8
-	SHLQ  $0x03, R8
-	MOVQ  R8, R9
-	IMULQ 16(AX), R8
+loop100:
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
+	MOVQ  srcRe_base+104(FP), DI
+	ADDQ  DI, DX
+	MOVQ  dstStride+152(FP), DI
+	MOVQ  dstIm_base+80(FP), R8
+	SHLQ  $0x03, DI
+	MOVQ  DI, R9
+	IMULQ 16(AX), DI
 	IMULQ 24(AX), R9
+	LEAQ  (R9)(R9*2), R10
+	ADDQ  DI, R8
 	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
+	ADDQ  R10, DI
 	MOVQ  width+168(FP), R10
 	CMPQ  R10, $0x00000008
-	JL    rest109
+	JL    rest103
 
-loop108:
-	VMOVUPD (SI), Z0
-	VMOVUPD (SI)(CX*1), Z1
-	LEAQ    (SI)(DI*1), R11
-	VMOVUPD (R11), Z2
-	VMOVUPD (R11)(CX*1), Z3
+loop102:
+	VMOVUPD (DX), Z0
+	VMOVUPD (BX), Z1
+	VMOVUPD (DX)(SI*1), Z2
+	VMOVUPD (BX)(SI*1), Z3
 	VADDPD  Z2, Z0, Z4
 	VSUBPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z2
 	VSUBPD  Z3, Z1, Z1
-	VMOVUPD Z4, (R8)
-	VMOVUPD Z2, (R8)(DX*1)
-	LEAQ    (R8)(R9*1), R11
-	VMOVUPD Z0, (R11)
-	VMOVUPD Z1, (R11)(DX*1)
-	ADDQ    $0x40, SI
+	VMOVUPD Z4, (DI)
+	VMOVUPD Z2, (R8)
+	VMOVUPD Z0, (DI)(R9*1)
+	VMOVUPD Z1, (R8)(R9*1)
+	ADDQ    $0x40, DX
+	ADDQ    $0x40, BX
+	ADDQ    $0x40, DI
 	ADDQ    $0x40, R8
 	SUBQ    $0x00000008, R10
 	CMPQ    R10, $0x00000008
-	JGE     loop108
+	JGE     loop102
 
-rest109:
+rest103:
 	TESTQ     R10, R10
-	JZ        whole110
+	JZ        whole104
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVUPD.Z (SI), K1, Z0
-	VMOVUPD.Z (SI)(CX*1), K1, Z1
-	LEAQ      (SI)(DI*1), SI
-	VMOVUPD.Z (SI), K1, Z2
-	VMOVUPD.Z (SI)(CX*1), K1, Z3
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (DX)(SI*1), K1, Z2
+	VMOVUPD.Z (BX)(SI*1), K1, Z3
 	VADDPD    Z2, Z0, Z4
 	VSUBPD    Z2, Z0, Z0
 	VADDPD    Z3, Z1, Z2
 	VSUBPD    Z3, Z1, Z1
-	VMOVUPD   Z4, K1, (R8)
-	VMOVUPD   Z2, K1, (R8)(DX*1)
-	LEAQ      (R8)(R9*1), SI
-	VMOVUPD   Z0, K1, (SI)
-	VMOVUPD   Z1, K1, (SI)(DX*1)
+	VMOVUPD   Z4, K1, (DI)
+	VMOVUPD   Z2, K1, (R8)
+	VMOVUPD   Z0, K1, (DI)(R9*1)
+	VMOVUPD   Z1, K1, (R8)(R9*1)
 
-whole110:
+whole104:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
-	JGE  loop106
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop100
 
-rest107:
-	JMP done86
+rest101:
+	JMP done80
 
-next105:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x03
-	JNE  next111
-	MOVQ factors_len+40(FP), CX
-	CMPQ CX, $0x00
-	JE   next111
+next99:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x03
+	JNE  next105
+	MOVQ factors_len+40(FP), AX
+	CMPQ AX, $0x00
+	JE   next105
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest113
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
+	JL   rest107
 
-loop112:
-	MOVQ         srcStride+160(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         DI, R8
-	IMULQ        (AX), DI
-	IMULQ        8(AX), R8
-	MOVQ         srcRe_base+104(FP), R9
-	ADDQ         R9, DI
-	MOVQ         dstStride+152(FP), R9
-	SHLQ         $0x03, R9
-	MOVQ         R9, R10
-	IMULQ        16(AX), R9
+loop106:
+	MOVQ         srcStride+160(FP), BX
+	MOVQ         srcIm_base+128(FP), SI
+	SHLQ         $0x03, BX
+	MOVQ         BX, DI
+	IMULQ        (AX), BX
+	IMULQ        8(AX), DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         BX, SI
+	MOVQ         srcRe_base+104(FP), R8
+	ADDQ         R8, BX
+	MOVQ         dstStride+152(FP), R8
+	MOVQ         dstIm_base+80(FP), R9
+	SHLQ         $0x03, R8
+	MOVQ         R8, R10
+	IMULQ        16(AX), R8
 	IMULQ        24(AX), R10
+	LEAQ         (R10)(R10*2), R11
+	ADDQ         R8, R9
 	MOVQ         dstRe_base+56(FP), R11
-	ADDQ         R11, R9
+	ADDQ         R11, R8
 	VBROADCASTSD (CX), Z0
 	VBROADCASTSD 8(CX), Z1
 	VBROADCASTSD 16(CX), Z2
 	VBROADCASTSD 24(CX), Z3
 	MOVQ         width+168(FP), R11
 	CMPQ         R11, $0x00000008
-	JL           rest115
+	JL           rest109
 
-loop114:
-	VMOVUPD      (DI), Z4
-	VMOVUPD      (DI)(DX*1), Z5
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z6
-	VMOVUPD      (R12)(DX*1), Z7
+loop108:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (SI), Z5
+	VMOVUPD      (BX)(DI*1), Z6
+	VMOVUPD      (SI)(DI*1), Z7
 	VMULPD       Z0, Z6, Z8
 	VFNMADD231PD Z1, Z7, Z8
 	VMULPD       Z0, Z7, Z7
 	VFMADD231PD  Z1, Z6, Z7
-	LEAQ         (R12)(R8*1), R12
-	VMOVUPD      (R12), Z6
-	VMOVUPD      (R12)(DX*1), Z9
+	VMOVUPD      (BX)(DI*2), Z6
+	VMOVUPD      (SI)(DI*2), Z9
 	VMULPD       Z2, Z6, Z10
 	VFNMADD231PD Z3, Z9, Z10
 	VMULPD       Z2, Z9, Z9
@@ -3842,8 +2946,8 @@ loop114:
 	VSUBPD       Z9, Z7, Z7
 	VADDPD       Z6, Z4, Z9
 	VADDPD       Z10, Z5, Z11
-	VMOVUPD      Z9, (R9)
-	VMOVUPD      Z11, (R9)(BX*1)
+	VMOVUPD      Z9, (R8)
+	VMOVUPD      Z11, (R9)
 	VFMADD231PD  constant0<>+0(SB), Z6, Z4
 	VFMADD231PD  constant0<>+0(SB), Z10, Z5
 	VMOVAPD      Z4, Z6
@@ -3852,36 +2956,34 @@ loop114:
 	VMOVAPD      Z5, Z7
 	VFMADD231PD  constant1<>+0(SB), Z8, Z7
 	VFNMADD231PD constant1<>+0(SB), Z8, Z5
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z6, (R12)
-	VMOVUPD      Z5, (R12)(BX*1)
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Z4, (R12)
-	VMOVUPD      Z7, (R12)(BX*1)
-	ADDQ         $0x40, DI
+	VMOVUPD      Z6, (R8)(R10*1)
+	VMOVUPD      Z5, (R9)(R10*1)
+	VMOVUPD      Z4, (R8)(R10*2)
+	VMOVUPD      Z7, (R9)(R10*2)
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
+	ADDQ         $0x40, R8
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000008, R11
 	CMPQ         R11, $0x00000008
-	JGE          loop114
+	JGE          loop108
 
-rest115:
+rest109:
 	TESTQ        R11, R11
-	JZ           whole116
+	JZ           whole110
 	MOVQ         $-1, R12
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z4
-	VMOVUPD.Z    (DI)(DX*1), K1, Z5
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z6
-	VMOVUPD.Z    (DI)(DX*1), K1, Z7
+	VMOVUPD.Z    (BX), K1, Z4
+	VMOVUPD.Z    (SI), K1, Z5
+	VMOVUPD.Z    (BX)(DI*1), K1, Z6
+	VMOVUPD.Z    (SI)(DI*1), K1, Z7
 	VMULPD       Z0, Z6, Z8
 	VFNMADD231PD Z1, Z7, Z8
 	VMULPD       Z0, Z7, Z7
 	VFMADD231PD  Z1, Z6, Z7
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
+	VMOVUPD.Z    (BX)(DI*2), K1, Z0
+	VMOVUPD.Z    (SI)(DI*2), K1, Z1
 	VMULPD       Z2, Z0, Z6
 	VFNMADD231PD Z3, Z1, Z6
 	VMULPD       Z2, Z1, Z1
@@ -3892,8 +2994,8 @@ rest115:
 	VSUBPD       Z1, Z7, Z1
 	VADDPD       Z0, Z4, Z6
 	VADDPD       Z3, Z5, Z7
-	VMOVUPD      Z6, K1, (R9)
-	VMOVUPD      Z7, K1, (R9)(BX*1)
+	VMOVUPD      Z6, K1, (R8)
+	VMOVUPD      Z7, K1, (R9)
 	VFMADD231PD  constant0<>+0(SB), Z0, Z4
 	VFMADD231PD  constant0<>+0(SB), Z3, Z5
 	VMOVAPD      Z4, Z0
@@ -3902,75 +3004,71 @@ rest115:
 	VMOVAPD      Z5, Z1
 	VFMADD231PD  constant1<>+0(SB), Z2, Z1
 	VFNMADD231PD constant1<>+0(SB), Z2, Z5
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z5, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*1), DI
-	VMOVUPD      Z4, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
+	VMOVUPD      Z0, K1, (R8)(R10*1)
+	VMOVUPD      Z5, K1, (R9)(R10*1)
+	VMOVUPD      Z4, K1, (R8)(R10*2)
+	VMOVUPD      Z1, K1, (R9)(R10*2)
 
-whole116:
+whole110:
 	ADDQ $0x20, AX
 	ADDQ $0x20, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop112
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop106
 
-rest113:
-	JMP done86
+rest107:
+	JMP done80
 
-next111:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x03
-	JNE  next117
+next105:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x03
+	JNE  next111
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
-	JL   rest119
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
+	JL   rest113
 
-loop118:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
-	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
-	MOVQ  dstStride+152(FP), R8
-	SHLQ  $0x03, R8
-	MOVQ  R8, R9
-	IMULQ 16(AX), R8
+loop112:
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
+	MOVQ  srcRe_base+104(FP), DI
+	ADDQ  DI, DX
+	MOVQ  dstStride+152(FP), DI
+	MOVQ  dstIm_base+80(FP), R8
+	SHLQ  $0x03, DI
+	MOVQ  DI, R9
+	IMULQ 16(AX), DI
 	IMULQ 24(AX), R9
+	LEAQ  (R9)(R9*2), R10
+	ADDQ  DI, R8
 	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
+	ADDQ  R10, DI
 	MOVQ  width+168(FP), R10
 	CMPQ  R10, $0x00000008
-	JL    rest121
+	JL    rest115
 
-loop120:
-	VMOVUPD      (SI), Z0
-	VMOVUPD      (SI)(CX*1), Z1
-	LEAQ         (SI)(DI*1), R11
-	VMOVUPD      (R11), Z2
-	VMOVUPD      (R11)(CX*1), Z3
-	LEAQ         (R11)(DI*1), R11
-	VMOVUPD      (R11), Z4
-	VMOVUPD      (R11)(CX*1), Z5
+loop114:
+	VMOVUPD      (DX), Z0
+	VMOVUPD      (BX), Z1
+	VMOVUPD      (DX)(SI*1), Z2
+	VMOVUPD      (BX)(SI*1), Z3
+	VMOVUPD      (DX)(SI*2), Z4
+	VMOVUPD      (BX)(SI*2), Z5
 	VADDPD       Z4, Z2, Z6
 	VSUBPD       Z4, Z2, Z2
 	VADDPD       Z5, Z3, Z4
 	VSUBPD       Z5, Z3, Z3
 	VADDPD       Z6, Z0, Z5
 	VADDPD       Z4, Z1, Z7
-	VMOVUPD      Z5, (R8)
-	VMOVUPD      Z7, (R8)(DX*1)
+	VMOVUPD      Z5, (DI)
+	VMOVUPD      Z7, (R8)
 	VFMADD231PD  constant0<>+0(SB), Z6, Z0
 	VFMADD231PD  constant0<>+0(SB), Z4, Z1
 	VMOVAPD      Z0, Z4
@@ -3979,40 +3077,38 @@ loop120:
 	VMOVAPD      Z1, Z3
 	VFMADD231PD  constant1<>+0(SB), Z2, Z3
 	VFNMADD231PD constant1<>+0(SB), Z2, Z1
-	LEAQ         (R8)(R9*1), R11
-	VMOVUPD      Z4, (R11)
-	VMOVUPD      Z1, (R11)(DX*1)
-	LEAQ         (R11)(R9*1), R11
-	VMOVUPD      Z0, (R11)
-	VMOVUPD      Z3, (R11)(DX*1)
-	ADDQ         $0x40, SI
+	VMOVUPD      Z4, (DI)(R9*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	VMOVUPD      Z0, (DI)(R9*2)
+	VMOVUPD      Z3, (R8)(R9*2)
+	ADDQ         $0x40, DX
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, DI
 	ADDQ         $0x40, R8
 	SUBQ         $0x00000008, R10
 	CMPQ         R10, $0x00000008
-	JGE          loop120
+	JGE          loop114
 
-rest121:
+rest115:
 	TESTQ        R10, R10
-	JZ           whole122
+	JZ           whole116
 	MOVQ         $-1, R11
 	BZHIQ        R10, R11, R11
 	KMOVW        R11, K1
-	VMOVUPD.Z    (SI), K1, Z0
-	VMOVUPD.Z    (SI)(CX*1), K1, Z1
-	LEAQ         (SI)(DI*1), SI
-	VMOVUPD.Z    (SI), K1, Z2
-	VMOVUPD.Z    (SI)(CX*1), K1, Z3
-	LEAQ         (SI)(DI*1), SI
-	VMOVUPD.Z    (SI), K1, Z4
-	VMOVUPD.Z    (SI)(CX*1), K1, Z5
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z2
+	VMOVUPD.Z    (BX)(SI*1), K1, Z3
+	VMOVUPD.Z    (DX)(SI*2), K1, Z4
+	VMOVUPD.Z    (BX)(SI*2), K1, Z5
 	VADDPD       Z4, Z2, Z6
 	VSUBPD       Z4, Z2, Z2
 	VADDPD       Z5, Z3, Z4
 	VSUBPD       Z5, Z3, Z3
 	VADDPD       Z6, Z0, Z5
 	VADDPD       Z4, Z1, Z7
-	VMOVUPD      Z5, K1, (R8)
-	VMOVUPD      Z7, K1, (R8)(DX*1)
+	VMOVUPD      Z5, K1, (DI)
+	VMOVUPD      Z7, K1, (R8)
 	VFMADD231PD  constant0<>+0(SB), Z6, Z0
 	VFMADD231PD  constant0<>+0(SB), Z4, Z1
 	VMOVAPD      Z0, Z4
@@ -4021,72 +3117,69 @@ rest121:
 	VMOVAPD      Z1, Z3
 	VFMADD231PD  constant1<>+0(SB), Z2, Z3
 	VFNMADD231PD constant1<>+0(SB), Z2, Z1
-	LEAQ         (R8)(R9*1), SI
-	VMOVUPD      Z4, K1, (SI)
-	VMOVUPD      Z1, K1, (SI)(DX*1)
-	LEAQ         (SI)(R9*1), SI
-	VMOVUPD      Z0, K1, (SI)
-	VMOVUPD      Z3, K1, (SI)(DX*1)
+	VMOVUPD      Z4, K1, (DI)(R9*1)
+	VMOVUPD      Z1, K1, (R8)(R9*1)
+	VMOVUPD      Z0, K1, (DI)(R9*2)
+	VMOVUPD      Z3, K1, (R8)(R9*2)
 
-whole122:
+whole116:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
-	JGE  loop118
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop112
 
-rest119:
-	JMP done86
+rest113:
+	JMP done80
 
-next117:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x04
-	JNE  next123
-	MOVQ factors_len+40(FP), CX
-	CMPQ CX, $0x00
-	JE   next123
+next111:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x04
+	JNE  next117
+	MOVQ factors_len+40(FP), AX
+	CMPQ AX, $0x00
+	JE   next117
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest125
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
+	JL   rest119
 
-loop124:
-	MOVQ         srcStride+160(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         DI, R8
-	IMULQ        (AX), DI
-	IMULQ        8(AX), R8
+loop118:
+	MOVQ         srcStride+160(FP), BX
+	MOVQ         srcIm_base+128(FP), SI
+	SHLQ         $0x03, BX
+	MOVQ         BX, DI
+	IMULQ        (AX), BX
+	IMULQ        8(AX), DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         BX, SI
 	MOVQ         srcRe_base+104(FP), R9
-	ADDQ         R9, DI
+	ADDQ         R9, BX
 	MOVQ         dstStride+152(FP), R9
+	MOVQ         dstIm_base+80(FP), R10
 	SHLQ         $0x03, R9
-	MOVQ         R9, R10
+	MOVQ         R9, R11
 	IMULQ        16(AX), R9
-	IMULQ        24(AX), R10
-	MOVQ         dstRe_base+56(FP), R11
-	ADDQ         R11, R9
+	IMULQ        24(AX), R11
+	LEAQ         (R11)(R11*2), R12
+	ADDQ         R9, R10
+	MOVQ         dstRe_base+56(FP), R13
+	ADDQ         R13, R9
 	VBROADCASTSD (CX), Z0
 	VBROADCASTSD 8(CX), Z1
 	VBROADCASTSD 16(CX), Z2
 	VBROADCASTSD 24(CX), Z3
 	VBROADCASTSD 32(CX), Z4
 	VBROADCASTSD 40(CX), Z5
-	MOVQ         width+168(FP), R11
-	CMPQ         R11, $0x00000008
-	JL           rest127
+	MOVQ         width+168(FP), R13
+	CMPQ         R13, $0x00000008
+	JL           rest121
 
-loop126:
-	VMOVUPD      (DI), Z6
-	VMOVUPD      (DI)(DX*1), Z7
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Z8
-	VMOVUPD      (R12)(DX*1), Z9
+loop120:
+	VMOVUPD      (BX), Z6
+	VMOVUPD      (SI), Z7
+	VMOVUPD      (BX)(DI*2), Z8
+	VMOVUPD      (SI)(DI*2), Z9
 	VMULPD       Z2, Z8, Z10
 	VFNMADD231PD Z3, Z9, Z10
 	VMULPD       Z2, Z9, Z9
@@ -4095,16 +3188,14 @@ loop126:
 	VSUBPD       Z10, Z6, Z6
 	VADDPD       Z9, Z7, Z10
 	VSUBPD       Z9, Z7, Z7
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z9
-	VMOVUPD      (R12)(DX*1), Z11
+	VMOVUPD      (BX)(DI*1), Z9
+	VMOVUPD      (SI)(DI*1), Z11
 	VMULPD       Z0, Z9, Z12
 	VFNMADD231PD Z1, Z11, Z12
 	VMULPD       Z0, Z11, Z11
 	VFMADD231PD  Z1, Z9, Z11
-	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Z9
-	VMOVUPD      (R12)(DX*1), Z13
+	VMOVUPD      (BX)(R8*1), Z9
+	VMOVUPD      (SI)(R8*1), Z13
 	VMULPD       Z4, Z9, Z14
 	VFNMADD231PD Z5, Z13, Z14
 	VMULPD       Z4, Z13, Z13
@@ -4122,33 +3213,31 @@ loop126:
 	VADDPD       Z12, Z7, Z11
 	VSUBPD       Z12, Z7, Z7
 	VMOVUPD      Z13, (R9)
-	VMOVUPD      Z9, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z14, (R12)
-	VMOVUPD      Z7, (R12)(BX*1)
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Z8, (R12)
-	VMOVUPD      Z10, (R12)(BX*1)
-	LEAQ         (R12)(R10*1), R12
-	VMOVUPD      Z6, (R12)
-	VMOVUPD      Z11, (R12)(BX*1)
-	ADDQ         $0x40, DI
+	VMOVUPD      Z9, (R10)
+	VMOVUPD      Z14, (R9)(R11*1)
+	VMOVUPD      Z7, (R10)(R11*1)
+	VMOVUPD      Z8, (R9)(R11*2)
+	VMOVUPD      Z10, (R10)(R11*2)
+	VMOVUPD      Z6, (R9)(R12*1)
+	VMOVUPD      Z11, (R10)(R12*1)
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
 	ADDQ         $0x40, R9
-	SUBQ         $0x00000008, R11
-	CMPQ         R11, $0x00000008
-	JGE          loop126
+	ADDQ         $0x40, R10
+	SUBQ         $0x00000008, R13
+	CMPQ         R13, $0x00000008
+	JGE          loop120
 
-rest127:
-	TESTQ        R11, R11
-	JZ           whole128
-	MOVQ         $-1, R12
-	BZHIQ        R11, R12, R12
-	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z6
-	VMOVUPD.Z    (DI)(DX*1), K1, Z7
-	LEAQ         (DI)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z8
-	VMOVUPD.Z    (R11)(DX*1), K1, Z9
+rest121:
+	TESTQ        R13, R13
+	JZ           whole122
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (BX), K1, Z6
+	VMOVUPD.Z    (SI), K1, Z7
+	VMOVUPD.Z    (BX)(DI*2), K1, Z8
+	VMOVUPD.Z    (SI)(DI*2), K1, Z9
 	VMULPD       Z2, Z8, Z10
 	VFNMADD231PD Z3, Z9, Z10
 	VMULPD       Z2, Z9, Z9
@@ -4157,16 +3246,14 @@ rest127:
 	VSUBPD       Z10, Z6, Z3
 	VADDPD       Z9, Z7, Z6
 	VSUBPD       Z9, Z7, Z7
-	LEAQ         (DI)(R8*1), DI
-	VMOVUPD.Z    (DI), K1, Z8
-	VMOVUPD.Z    (DI)(DX*1), K1, Z9
+	VMOVUPD.Z    (BX)(DI*1), K1, Z8
+	VMOVUPD.Z    (SI)(DI*1), K1, Z9
 	VMULPD       Z0, Z8, Z10
 	VFNMADD231PD Z1, Z9, Z10
 	VMULPD       Z0, Z9, Z9
 	VFMADD231PD  Z1, Z8, Z9
-	LEAQ         (DI)(R8*2), DI
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
+	VMOVUPD.Z    (BX)(R8*1), K1, Z0
+	VMOVUPD.Z    (SI)(R8*1), K1, Z1
 	VMULPD       Z4, Z0, Z8
 	VFNMADD231PD Z5, Z1, Z8
 	VMULPD       Z4, Z1, Z1
@@ -4184,78 +3271,72 @@ rest127:
 	VADDPD       Z4, Z7, Z3
 	VSUBPD       Z4, Z7, Z4
 	VMOVUPD      Z8, K1, (R9)
-	VMOVUPD      Z2, K1, (R9)(BX*1)
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z6, K1, (DI)
-	VMOVUPD      Z4, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*1), DI
-	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z5, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*1), DI
-	VMOVUPD      Z1, K1, (DI)
-	VMOVUPD      Z3, K1, (DI)(BX*1)
+	VMOVUPD      Z2, K1, (R10)
+	VMOVUPD      Z6, K1, (R9)(R11*1)
+	VMOVUPD      Z4, K1, (R10)(R11*1)
+	VMOVUPD      Z0, K1, (R9)(R11*2)
+	VMOVUPD      Z5, K1, (R10)(R11*2)
+	VMOVUPD      Z1, K1, (R9)(R12*1)
+	VMOVUPD      Z3, K1, (R10)(R12*1)
 
-whole128:
+whole122:
 	ADDQ $0x20, AX
 	ADDQ $0x30, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop124
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop118
 
-rest125:
-	JMP done86
+rest119:
+	JMP done80
 
-next123:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x04
-	JNE  next129
+next117:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x04
+	JNE  next123
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
-	JL   rest131
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
+	JL   rest125
 
-loop130:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
+loop124:
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
 	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
+	ADDQ  R8, DX
 	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
 	SHLQ  $0x03, R8
-	MOVQ  R8, R9
+	MOVQ  R8, R10
 	IMULQ 16(AX), R8
-	IMULQ 24(AX), R9
-	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
-	MOVQ  width+168(FP), R10
-	CMPQ  R10, $0x00000008
-	JL    rest133
+	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
+	MOVQ  dstRe_base+56(FP), R12
+	ADDQ  R12, R8
+	MOVQ  width+168(FP), R12
+	CMPQ  R12, $0x00000008
+	JL    rest127
 
-loop132:
-	VMOVUPD (SI), Z0
-	VMOVUPD (SI)(CX*1), Z1
-	LEAQ    (SI)(DI*2), R11
-	VMOVUPD (R11), Z2
-	VMOVUPD (R11)(CX*1), Z3
+loop126:
+	VMOVUPD (DX), Z0
+	VMOVUPD (BX), Z1
+	VMOVUPD (DX)(SI*2), Z2
+	VMOVUPD (BX)(SI*2), Z3
 	VADDPD  Z2, Z0, Z4
 	VSUBPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z2
 	VSUBPD  Z3, Z1, Z1
-	LEAQ    (SI)(DI*1), R11
-	VMOVUPD (R11), Z3
-	VMOVUPD (R11)(CX*1), Z5
-	LEAQ    (R11)(DI*2), R11
-	VMOVUPD (R11), Z6
-	VMOVUPD (R11)(CX*1), Z7
+	VMOVUPD (DX)(SI*1), Z3
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (DX)(DI*1), Z6
+	VMOVUPD (BX)(DI*1), Z7
 	VADDPD  Z6, Z3, Z8
 	VSUBPD  Z6, Z3, Z3
 	VADDPD  Z7, Z5, Z6
@@ -4269,43 +3350,39 @@ loop132:
 	VADDPD  Z3, Z1, Z5
 	VSUBPD  Z3, Z1, Z1
 	VMOVUPD Z7, (R8)
-	VMOVUPD Z8, (R8)(DX*1)
-	LEAQ    (R8)(R9*1), R11
-	VMOVUPD Z6, (R11)
-	VMOVUPD Z1, (R11)(DX*1)
-	LEAQ    (R11)(R9*1), R11
-	VMOVUPD Z4, (R11)
-	VMOVUPD Z2, (R11)(DX*1)
-	LEAQ    (R11)(R9*1), R11
-	VMOVUPD Z0, (R11)
-	VMOVUPD Z5, (R11)(DX*1)
-	ADDQ    $0x40, SI
+	VMOVUPD Z8, (R9)
+	VMOVUPD Z6, (R8)(R10*1)
+	VMOVUPD Z1, (R9)(R10*1)
+	VMOVUPD Z4, (R8)(R10*2)
+	VMOVUPD Z2, (R9)(R10*2)
+	VMOVUPD Z0, (R8)(R11*1)
+	VMOVUPD Z5, (R9)(R11*1)
+	ADDQ    $0x40, DX
+	ADDQ    $0x40, BX
 	ADDQ    $0x40, R8
-	SUBQ    $0x00000008, R10
-	CMPQ    R10, $0x00000008
-	JGE     loop132
+	ADDQ    $0x40, R9
+	SUBQ    $0x00000008, R12
+	CMPQ    R12, $0x00000008
+	JGE     loop126
 
-rest133:
-	TESTQ     R10, R10
-	JZ        whole134
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R11
-	KMOVW     R11, K1
-	VMOVUPD.Z (SI), K1, Z0
-	VMOVUPD.Z (SI)(CX*1), K1, Z1
-	LEAQ      (SI)(DI*2), R10
-	VMOVUPD.Z (R10), K1, Z2
-	VMOVUPD.Z (R10)(CX*1), K1, Z3
+rest127:
+	TESTQ     R12, R12
+	JZ        whole128
+	MOVQ      $-1, R13
+	BZHIQ     R12, R13, R13
+	KMOVW     R13, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (DX)(SI*2), K1, Z2
+	VMOVUPD.Z (BX)(SI*2), K1, Z3
 	VADDPD    Z2, Z0, Z4
 	VSUBPD    Z2, Z0, Z0
 	VADDPD    Z3, Z1, Z2
 	VSUBPD    Z3, Z1, Z1
-	LEAQ      (SI)(DI*1), SI
-	VMOVUPD.Z (SI), K1, Z3
-	VMOVUPD.Z (SI)(CX*1), K1, Z5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPD.Z (SI), K1, Z6
-	VMOVUPD.Z (SI)(CX*1), K1, Z7
+	VMOVUPD.Z (DX)(SI*1), K1, Z3
+	VMOVUPD.Z (BX)(SI*1), K1, Z5
+	VMOVUPD.Z (DX)(DI*1), K1, Z6
+	VMOVUPD.Z (BX)(DI*1), K1, Z7
 	VADDPD    Z6, Z3, Z8
 	VSUBPD    Z6, Z3, Z3
 	VADDPD    Z7, Z5, Z6
@@ -4319,60 +3396,57 @@ rest133:
 	VADDPD    Z3, Z1, Z5
 	VSUBPD    Z3, Z1, Z1
 	VMOVUPD   Z7, K1, (R8)
-	VMOVUPD   Z8, K1, (R8)(DX*1)
-	LEAQ      (R8)(R9*1), SI
-	VMOVUPD   Z6, K1, (SI)
-	VMOVUPD   Z1, K1, (SI)(DX*1)
-	LEAQ      (SI)(R9*1), SI
-	VMOVUPD   Z4, K1, (SI)
-	VMOVUPD   Z2, K1, (SI)(DX*1)
-	LEAQ      (SI)(R9*1), SI
-	VMOVUPD   Z0, K1, (SI)
-	VMOVUPD   Z5, K1, (SI)(DX*1)
+	VMOVUPD   Z8, K1, (R9)
+	VMOVUPD   Z6, K1, (R8)(R10*1)
+	VMOVUPD   Z1, K1, (R9)(R10*1)
+	VMOVUPD   Z4, K1, (R8)(R10*2)
+	VMOVUPD   Z2, K1, (R9)(R10*2)
+	VMOVUPD   Z0, K1, (R8)(R11*1)
+	VMOVUPD   Z5, K1, (R9)(R11*1)
 
-whole134:
+whole128:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
-	JGE  loop130
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop124
 
-rest131:
-	JMP done86
+rest125:
+	JMP done80
 
-next129:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x05
-	JNE  next135
-	MOVQ factors_len+40(FP), CX
-	CMPQ CX, $0x00
-	JE   next135
+next123:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x05
+	JNE  next129
+	MOVQ factors_len+40(FP), AX
+	CMPQ AX, $0x00
+	JE   next129
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest137
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
+	JL   rest131
 
-loop136:
-	MOVQ         srcStride+160(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         DI, R8
-	IMULQ        (AX), DI
-	IMULQ        8(AX), R8
+loop130:
+	MOVQ         srcStride+160(FP), BX
+	MOVQ         srcIm_base+128(FP), SI
+	SHLQ         $0x03, BX
+	MOVQ         BX, DI
+	IMULQ        (AX), BX
+	IMULQ        8(AX), DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         BX, SI
 	MOVQ         srcRe_base+104(FP), R9
-	ADDQ         R9, DI
+	ADDQ         R9, BX
 	MOVQ         dstStride+152(FP), R9
+	MOVQ         dstIm_base+80(FP), R10
 	SHLQ         $0x03, R9
-	MOVQ         R9, R10
+	MOVQ         R9, R11
 	IMULQ        16(AX), R9
-	IMULQ        24(AX), R10
-	MOVQ         dstRe_base+56(FP), R11
-	ADDQ         R11, R9
+	IMULQ        24(AX), R11
+	LEAQ         (R11)(R11*2), R12
+	ADDQ         R9, R10
+	MOVQ         dstRe_base+56(FP), R13
+	ADDQ         R13, R9
 	VBROADCASTSD (CX), Z0
 	VBROADCASTSD 8(CX), Z1
 	VBROADCASTSD 16(CX), Z2
@@ -4381,21 +3455,19 @@ loop136:
 	VBROADCASTSD 40(CX), Z5
 	VBROADCASTSD 48(CX), Z6
 	VBROADCASTSD 56(CX), Z7
-	MOVQ         width+168(FP), R11
-	CMPQ         R11, $0x00000008
-	JL           rest139
+	MOVQ         width+168(FP), R13
+	CMPQ         R13, $0x00000008
+	JL           rest133
 
-loop138:
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z8
-	VMOVUPD      (R12)(DX*1), Z9
+loop132:
+	VMOVUPD      (BX)(DI*1), Z8
+	VMOVUPD      (SI)(DI*1), Z9
 	VMULPD       Z0, Z8, Z10
 	VFNMADD231PD Z1, Z9, Z10
 	VMULPD       Z0, Z9, Z9
 	VFMADD231PD  Z1, Z8, Z9
-	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Z8
-	VMOVUPD      (R12)(DX*1), Z11
+	VMOVUPD      (BX)(DI*4), Z8
+	VMOVUPD      (SI)(DI*4), Z11
 	VMULPD       Z6, Z8, Z12
 	VFNMADD231PD Z7, Z11, Z12
 	VMULPD       Z6, Z11, Z11
@@ -4404,16 +3476,14 @@ loop138:
 	VSUBPD       Z12, Z10, Z10
 	VADDPD       Z11, Z9, Z12
 	VSUBPD       Z11, Z9, Z9
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Z11
-	VMOVUPD      (R12)(DX*1), Z13
+	VMOVUPD      (BX)(DI*2), Z11
+	VMOVUPD      (SI)(DI*2), Z13
 	VMULPD       Z2, Z11, Z14
 	VFNMADD231PD Z3, Z13, Z14
 	VMULPD       Z2, Z13, Z13
 	VFMADD231PD  Z3, Z11, Z13
-	LEAQ         (R12)(R8*1), R12
-	VMOVUPD      (R12), Z11
-	VMOVUPD      (R12)(DX*1), Z15
+	VMOVUPD      (BX)(R8*1), Z11
+	VMOVUPD      (SI)(R8*1), Z15
 	VMULPD       Z4, Z11, Z16
 	VFNMADD231PD Z5, Z15, Z16
 	VMULPD       Z4, Z15, Z15
@@ -4422,14 +3492,14 @@ loop138:
 	VSUBPD       Z16, Z14, Z14
 	VADDPD       Z15, Z13, Z16
 	VSUBPD       Z15, Z13, Z13
-	VMOVUPD      (DI), Z15
-	VMOVUPD      (DI)(DX*1), Z17
+	VMOVUPD      (BX), Z15
+	VMOVUPD      (SI), Z17
 	VADDPD       Z8, Z15, Z18
 	VADDPD       Z12, Z17, Z19
 	VADDPD       Z11, Z18, Z18
 	VADDPD       Z16, Z19, Z19
 	VMOVUPD      Z18, (R9)
-	VMOVUPD      Z19, (R9)(BX*1)
+	VMOVUPD      Z19, (R10)
 	VMOVAPD      Z15, Z18
 	VMOVAPD      Z17, Z19
 	VFMADD231PD  constant2<>+0(SB), Z8, Z18
@@ -4450,12 +3520,10 @@ loop138:
 	VMOVAPD      Z19, Z11
 	VFMADD231PD  constant5<>+0(SB), Z8, Z11
 	VFNMADD231PD constant5<>+0(SB), Z8, Z19
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z12, (R12)
-	VMOVUPD      Z19, (R12)(BX*1)
-	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Z18, (R12)
-	VMOVUPD      Z11, (R12)(BX*1)
+	VMOVUPD      Z12, (R9)(R11*1)
+	VMOVUPD      Z19, (R10)(R11*1)
+	VMOVUPD      Z18, (R9)(R11*4)
+	VMOVUPD      Z11, (R10)(R11*4)
 	VFMADD231PD  constant6<>+0(SB), Z10, Z14
 	VFMADD231PD  constant6<>+0(SB), Z9, Z13
 	VMOVAPD      Z15, Z8
@@ -4464,35 +3532,32 @@ loop138:
 	VMOVAPD      Z17, Z9
 	VFMADD231PD  constant5<>+0(SB), Z14, Z9
 	VFNMADD231PD constant5<>+0(SB), Z14, Z17
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Z8, (R12)
-	VMOVUPD      Z17, (R12)(BX*1)
-	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Z15, (R12)
-	VMOVUPD      Z9, (R12)(BX*1)
-	ADDQ         $0x40, DI
+	VMOVUPD      Z8, (R9)(R12*1)
+	VMOVUPD      Z17, (R10)(R12*1)
+	VMOVUPD      Z15, (R9)(R11*2)
+	VMOVUPD      Z9, (R10)(R11*2)
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
 	ADDQ         $0x40, R9
-	SUBQ         $0x00000008, R11
-	CMPQ         R11, $0x00000008
-	JGE          loop138
+	ADDQ         $0x40, R10
+	SUBQ         $0x00000008, R13
+	CMPQ         R13, $0x00000008
+	JGE          loop132
 
-rest139:
-	TESTQ        R11, R11
-	JZ           whole140
-	MOVQ         $-1, R12
-	BZHIQ        R11, R12, R12
-	KMOVW        R12, K1
-	LEAQ         (DI)(R8*1), R11
-	VMOVUPD.Z    (R11), K1, Z8
-	VMOVUPD.Z    (R11)(DX*1), K1, Z9
+rest133:
+	TESTQ        R13, R13
+	JZ           whole134
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (BX)(DI*1), K1, Z8
+	VMOVUPD.Z    (SI)(DI*1), K1, Z9
 	VMULPD       Z0, Z8, Z10
 	VFNMADD231PD Z1, Z9, Z10
 	VMULPD       Z0, Z9, Z9
 	VFMADD231PD  Z1, Z8, Z9
-	LEAQ         (DI)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z0
-	VMOVUPD.Z    (R11)(DX*1), K1, Z1
+	VMOVUPD.Z    (BX)(DI*4), K1, Z0
+	VMOVUPD.Z    (SI)(DI*4), K1, Z1
 	VMULPD       Z6, Z0, Z8
 	VFNMADD231PD Z7, Z1, Z8
 	VMULPD       Z6, Z1, Z1
@@ -4501,16 +3566,14 @@ rest139:
 	VSUBPD       Z8, Z10, Z6
 	VADDPD       Z1, Z9, Z7
 	VSUBPD       Z1, Z9, Z1
-	LEAQ         (DI)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z8
-	VMOVUPD.Z    (R11)(DX*1), K1, Z9
+	VMOVUPD.Z    (BX)(DI*2), K1, Z8
+	VMOVUPD.Z    (SI)(DI*2), K1, Z9
 	VMULPD       Z2, Z8, Z10
 	VFNMADD231PD Z3, Z9, Z10
 	VMULPD       Z2, Z9, Z9
 	VFMADD231PD  Z3, Z8, Z9
-	LEAQ         (R11)(R8*1), R8
-	VMOVUPD.Z    (R8), K1, Z2
-	VMOVUPD.Z    (R8)(DX*1), K1, Z3
+	VMOVUPD.Z    (BX)(R8*1), K1, Z2
+	VMOVUPD.Z    (SI)(R8*1), K1, Z3
 	VMULPD       Z4, Z2, Z8
 	VFNMADD231PD Z5, Z3, Z8
 	VMULPD       Z4, Z3, Z3
@@ -4519,14 +3582,14 @@ rest139:
 	VSUBPD       Z8, Z10, Z4
 	VADDPD       Z3, Z9, Z5
 	VSUBPD       Z3, Z9, Z3
-	VMOVUPD.Z    (DI), K1, Z8
-	VMOVUPD.Z    (DI)(DX*1), K1, Z9
+	VMOVUPD.Z    (BX), K1, Z8
+	VMOVUPD.Z    (SI), K1, Z9
 	VADDPD       Z0, Z8, Z10
 	VADDPD       Z7, Z9, Z11
 	VADDPD       Z2, Z10, Z10
 	VADDPD       Z5, Z11, Z11
 	VMOVUPD      Z10, K1, (R9)
-	VMOVUPD      Z11, K1, (R9)(BX*1)
+	VMOVUPD      Z11, K1, (R10)
 	VMOVAPD      Z8, Z10
 	VMOVAPD      Z9, Z11
 	VFMADD231PD  constant2<>+0(SB), Z0, Z10
@@ -4547,12 +3610,10 @@ rest139:
 	VMOVAPD      Z11, Z2
 	VFMADD231PD  constant5<>+0(SB), Z0, Z2
 	VFNMADD231PD constant5<>+0(SB), Z0, Z11
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z5, K1, (DI)
-	VMOVUPD      Z11, K1, (DI)(BX*1)
-	LEAQ         (R9)(R10*4), DI
-	VMOVUPD      Z10, K1, (DI)
-	VMOVUPD      Z2, K1, (DI)(BX*1)
+	VMOVUPD      Z5, K1, (R9)(R11*1)
+	VMOVUPD      Z11, K1, (R10)(R11*1)
+	VMOVUPD      Z10, K1, (R9)(R11*4)
+	VMOVUPD      Z2, K1, (R10)(R11*4)
 	VFMADD231PD  constant6<>+0(SB), Z6, Z4
 	VFMADD231PD  constant6<>+0(SB), Z1, Z3
 	VMOVAPD      Z8, Z0
@@ -4561,88 +3622,81 @@ rest139:
 	VMOVAPD      Z9, Z1
 	VFMADD231PD  constant5<>+0(SB), Z4, Z1
 	VFNMADD231PD constant5<>+0(SB), Z4, Z9
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
-	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z9, K1, (DI)(BX*1)
-	LEAQ         (R9)(R10*2), DI
-	VMOVUPD      Z8, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
+	VMOVUPD      Z0, K1, (R9)(R12*1)
+	VMOVUPD      Z9, K1, (R10)(R12*1)
+	VMOVUPD      Z8, K1, (R9)(R11*2)
+	VMOVUPD      Z1, K1, (R10)(R11*2)
 
-whole140:
+whole134:
 	ADDQ $0x20, AX
 	ADDQ $0x40, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop136
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop130
 
-rest137:
-	JMP done86
+rest131:
+	JMP done80
 
-next135:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x05
-	JNE  next141
+next129:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x05
+	JNE  next135
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
-	JL   rest143
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
+	JL   rest137
 
-loop142:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
+loop136:
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
 	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
+	ADDQ  R8, DX
 	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
 	SHLQ  $0x03, R8
-	MOVQ  R8, R9
+	MOVQ  R8, R10
 	IMULQ 16(AX), R8
-	IMULQ 24(AX), R9
-	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
-	MOVQ  width+168(FP), R10
-	CMPQ  R10, $0x00000008
-	JL    rest145
+	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
+	MOVQ  dstRe_base+56(FP), R12
+	ADDQ  R12, R8
+	MOVQ  width+168(FP), R12
+	CMPQ  R12, $0x00000008
+	JL    rest139
 
-loop144:
-	LEAQ         (SI)(DI*1), R11
-	VMOVUPD      (R11), Z0
-	VMOVUPD      (R11)(CX*1), Z1
-	LEAQ         (SI)(DI*4), R11
-	VMOVUPD      (R11), Z2
-	VMOVUPD      (R11)(CX*1), Z3
+loop138:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      (BX)(SI*1), Z1
+	VMOVUPD      (DX)(SI*4), Z2
+	VMOVUPD      (BX)(SI*4), Z3
 	VADDPD       Z2, Z0, Z4
 	VSUBPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z2
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*2), R11
-	VMOVUPD      (R11), Z3
-	VMOVUPD      (R11)(CX*1), Z5
-	LEAQ         (R11)(DI*1), R11
-	VMOVUPD      (R11), Z6
-	VMOVUPD      (R11)(CX*1), Z7
+	VMOVUPD      (DX)(SI*2), Z3
+	VMOVUPD      (BX)(SI*2), Z5
+	VMOVUPD      (DX)(DI*1), Z6
+	VMOVUPD      (BX)(DI*1), Z7
 	VADDPD       Z6, Z3, Z8
 	VSUBPD       Z6, Z3, Z3
 	VADDPD       Z7, Z5, Z6
 	VSUBPD       Z7, Z5, Z5
-	VMOVUPD      (SI), Z7
-	VMOVUPD      (SI)(CX*1), Z9
+	VMOVUPD      (DX), Z7
+	VMOVUPD      (BX), Z9
 	VADDPD       Z4, Z7, Z10
 	VADDPD       Z2, Z9, Z11
 	VADDPD       Z8, Z10, Z10
 	VADDPD       Z6, Z11, Z11
 	VMOVUPD      Z10, (R8)
-	VMOVUPD      Z11, (R8)(DX*1)
+	VMOVUPD      Z11, (R9)
 	VMOVAPD      Z7, Z10
 	VMOVAPD      Z9, Z11
 	VFMADD231PD  constant2<>+0(SB), Z4, Z10
@@ -4663,12 +3717,10 @@ loop144:
 	VMOVAPD      Z11, Z4
 	VFMADD231PD  constant5<>+0(SB), Z2, Z4
 	VFNMADD231PD constant5<>+0(SB), Z2, Z11
-	LEAQ         (R8)(R9*1), R11
-	VMOVUPD      Z6, (R11)
-	VMOVUPD      Z11, (R11)(DX*1)
-	LEAQ         (R8)(R9*4), R11
-	VMOVUPD      Z10, (R11)
-	VMOVUPD      Z4, (R11)(DX*1)
+	VMOVUPD      Z6, (R8)(R10*1)
+	VMOVUPD      Z11, (R9)(R10*1)
+	VMOVUPD      Z10, (R8)(R10*4)
+	VMOVUPD      Z4, (R9)(R10*4)
 	VFMADD231PD  constant6<>+0(SB), Z0, Z3
 	VFMADD231PD  constant6<>+0(SB), Z1, Z5
 	VMOVAPD      Z7, Z0
@@ -4677,53 +3729,48 @@ loop144:
 	VMOVAPD      Z9, Z1
 	VFMADD231PD  constant5<>+0(SB), Z3, Z1
 	VFNMADD231PD constant5<>+0(SB), Z3, Z9
-	LEAQ         (R8)(R9*1), R11
-	LEAQ         (R11)(R9*2), R11
-	VMOVUPD      Z0, (R11)
-	VMOVUPD      Z9, (R11)(DX*1)
-	LEAQ         (R8)(R9*2), R11
-	VMOVUPD      Z7, (R11)
-	VMOVUPD      Z1, (R11)(DX*1)
-	ADDQ         $0x40, SI
+	VMOVUPD      Z0, (R8)(R11*1)
+	VMOVUPD      Z9, (R9)(R11*1)
+	VMOVUPD      Z7, (R8)(R10*2)
+	VMOVUPD      Z1, (R9)(R10*2)
+	ADDQ         $0x40, DX
+	ADDQ         $0x40, BX
 	ADDQ         $0x40, R8
-	SUBQ         $0x00000008, R10
-	CMPQ         R10, $0x00000008
-	JGE          loop144
+	ADDQ         $0x40, R9
+	SUBQ         $0x00000008, R12
+	CMPQ         R12, $0x00000008
+	JGE          loop138
 
-rest145:
-	TESTQ        R10, R10
-	JZ           whole146
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R11
-	KMOVW        R11, K1
-	LEAQ         (SI)(DI*1), R10
-	VMOVUPD.Z    (R10), K1, Z0
-	VMOVUPD.Z    (R10)(CX*1), K1, Z1
-	LEAQ         (SI)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z2
-	VMOVUPD.Z    (R10)(CX*1), K1, Z3
+rest139:
+	TESTQ        R12, R12
+	JZ           whole140
+	MOVQ         $-1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z0
+	VMOVUPD.Z    (BX)(SI*1), K1, Z1
+	VMOVUPD.Z    (DX)(SI*4), K1, Z2
+	VMOVUPD.Z    (BX)(SI*4), K1, Z3
 	VADDPD       Z2, Z0, Z4
 	VSUBPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z2
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*2), R10
-	VMOVUPD.Z    (R10), K1, Z3
-	VMOVUPD.Z    (R10)(CX*1), K1, Z5
-	LEAQ         (R10)(DI*1), DI
-	VMOVUPD.Z    (DI), K1, Z6
-	VMOVUPD.Z    (DI)(CX*1), K1, Z7
+	VMOVUPD.Z    (DX)(SI*2), K1, Z3
+	VMOVUPD.Z    (BX)(SI*2), K1, Z5
+	VMOVUPD.Z    (DX)(DI*1), K1, Z6
+	VMOVUPD.Z    (BX)(DI*1), K1, Z7
 	VADDPD       Z6, Z3, Z8
 	VSUBPD       Z6, Z3, Z3
 	VADDPD       Z7, Z5, Z6
 	VSUBPD       Z7, Z5, Z5
-	VMOVUPD.Z    (SI), K1, Z7
-	VMOVUPD.Z    (SI)(CX*1), K1, Z9
+	VMOVUPD.Z    (DX), K1, Z7
+	VMOVUPD.Z    (BX), K1, Z9
 	VADDPD       Z4, Z7, Z10
 	VADDPD       Z2, Z9, Z11
 	VADDPD       Z8, Z10, Z10
 	VADDPD       Z6, Z11, Z11
 	VMOVUPD      Z10, K1, (R8)
-	VMOVUPD      Z11, K1, (R8)(DX*1)
+	VMOVUPD      Z11, K1, (R9)
 	VMOVAPD      Z7, Z10
 	VMOVAPD      Z9, Z11
 	VFMADD231PD  constant2<>+0(SB), Z4, Z10
@@ -4744,12 +3791,10 @@ rest145:
 	VMOVAPD      Z11, Z4
 	VFMADD231PD  constant5<>+0(SB), Z2, Z4
 	VFNMADD231PD constant5<>+0(SB), Z2, Z11
-	LEAQ         (R8)(R9*1), SI
-	VMOVUPD      Z6, K1, (SI)
-	VMOVUPD      Z11, K1, (SI)(DX*1)
-	LEAQ         (R8)(R9*4), SI
-	VMOVUPD      Z10, K1, (SI)
-	VMOVUPD      Z4, K1, (SI)(DX*1)
+	VMOVUPD      Z6, K1, (R8)(R10*1)
+	VMOVUPD      Z11, K1, (R9)(R10*1)
+	VMOVUPD      Z10, K1, (R8)(R10*4)
+	VMOVUPD      Z4, K1, (R9)(R10*4)
 	VFMADD231PD  constant6<>+0(SB), Z0, Z3
 	VFMADD231PD  constant6<>+0(SB), Z1, Z5
 	VMOVAPD      Z7, Z0
@@ -4758,57 +3803,54 @@ rest145:
 	VMOVAPD      Z9, Z1
 	VFMADD231PD  constant5<>+0(SB), Z3, Z1
 	VFNMADD231PD constant5<>+0(SB), Z3, Z9
-	LEAQ         (R8)(R9*1), SI
-	LEAQ         (SI)(R9*2), SI
-	VMOVUPD      Z0, K1, (SI)
-	VMOVUPD      Z9, K1, (SI)(DX*1)
-	LEAQ         (R8)(R9*2), SI
-	VMOVUPD      Z7, K1, (SI)
-	VMOVUPD      Z1, K1, (SI)(DX*1)
+	VMOVUPD      Z0, K1, (R8)(R11*1)
+	VMOVUPD      Z9, K1, (R9)(R11*1)
+	VMOVUPD      Z7, K1, (R8)(R10*2)
+	VMOVUPD      Z1, K1, (R9)(R10*2)
 
-whole146:
+whole140:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
-	JGE  loop142
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop136
 
-rest143:
-	JMP done86
+rest137:
+	JMP done80
 
-next141:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x08
-	JNE  next147
-	MOVQ factors_len+40(FP), CX
-	CMPQ CX, $0x00
-	JE   next147
+next135:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x08
+	JNE  next141
+	MOVQ factors_len+40(FP), AX
+	CMPQ AX, $0x00
+	JE   next141
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest149
+	MOVQ steps_len+16(FP), DX
+	CMPQ DX, $0x00000004
+	JL   rest143
 
-loop148:
-	MOVQ         srcStride+160(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         DI, R8
-	IMULQ        (AX), DI
-	IMULQ        8(AX), R8
+loop142:
+	MOVQ         srcStride+160(FP), BX
+	MOVQ         srcIm_base+128(FP), SI
+	SHLQ         $0x03, BX
+	MOVQ         BX, DI
+	IMULQ        (AX), BX
+	IMULQ        8(AX), DI
+	LEAQ         (DI)(DI*2), R8
+	ADDQ         BX, SI
 	MOVQ         srcRe_base+104(FP), R9
-	ADDQ         R9, DI
+	ADDQ         R9, BX
 	MOVQ         dstStride+152(FP), R9
+	MOVQ         dstIm_base+80(FP), R10
 	SHLQ         $0x03, R9
-	MOVQ         R9, R10
+	MOVQ         R9, R11
 	IMULQ        16(AX), R9
-	IMULQ        24(AX), R10
-	MOVQ         dstRe_base+56(FP), R11
-	ADDQ         R11, R9
+	IMULQ        24(AX), R11
+	LEAQ         (R11)(R11*2), R12
+	ADDQ         R9, R10
+	MOVQ         dstRe_base+56(FP), R13
+	ADDQ         R13, R9
 	VBROADCASTSD (CX), Z0
 	VBROADCASTSD 8(CX), Z1
 	VBROADCASTSD 16(CX), Z2
@@ -4819,16 +3861,15 @@ loop148:
 	VBROADCASTSD 56(CX), Z7
 	VBROADCASTSD 64(CX), Z8
 	VBROADCASTSD 72(CX), Z9
-	MOVQ         width+168(FP), R11
-	CMPQ         R11, $0x00000008
-	JL           rest151
+	MOVQ         width+168(FP), R13
+	CMPQ         R13, $0x00000008
+	JL           rest145
 
-loop150:
-	VMOVUPD      (DI), Z10
-	VMOVUPD      (DI)(DX*1), Z11
-	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Z12
-	VMOVUPD      (R12)(DX*1), Z13
+loop144:
+	VMOVUPD      (BX), Z10
+	VMOVUPD      (SI), Z11
+	VMOVUPD      (BX)(DI*4), Z12
+	VMOVUPD      (SI)(DI*4), Z13
 	VMULPD       Z6, Z12, Z14
 	VFNMADD231PD Z7, Z13, Z14
 	VMULPD       Z6, Z13, Z13
@@ -4837,16 +3878,14 @@ loop150:
 	VSUBPD       Z14, Z10, Z10
 	VADDPD       Z13, Z11, Z14
 	VSUBPD       Z13, Z11, Z11
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Z13
-	VMOVUPD      (R12)(DX*1), Z15
+	VMOVUPD      (BX)(DI*2), Z13
+	VMOVUPD      (SI)(DI*2), Z15
 	VMULPD       Z2, Z13, Z16
 	VFNMADD231PD Z3, Z15, Z16
 	VMULPD       Z2, Z15, Z15
 	VFMADD231PD  Z3, Z13, Z15
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z13
-	VMOVUPD      (R12)(DX*1), Z17
+	VMOVUPD      (BX)(R8*2), Z13
+	VMOVUPD      (SI)(R8*2), Z17
 	VBROADCASTSD 80(CX), Z18
 	VBROADCASTSD 88(CX), Z19
 	VMULPD       Z18, Z13, Z20
@@ -4865,16 +3904,16 @@ loop150:
 	VSUBPD       Z15, Z10, Z10
 	VADDPD       Z16, Z11, Z15
 	VSUBPD       Z16, Z11, Z11
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z16
-	VMOVUPD      (R12)(DX*1), Z19
+	VMOVUPD      (BX)(DI*1), Z16
+	VMOVUPD      (SI)(DI*1), Z19
 	VMULPD       Z0, Z16, Z20
 	VFNMADD231PD Z1, Z19, Z20
 	VMULPD       Z0, Z19, Z19
 	VFMADD231PD  Z1, Z16, Z19
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z16
-	VMOVUPD      (R12)(DX*1), Z21
+	LEAQ         (BX)(DI*1), R14
+	LEAQ         (SI)(DI*1), R15
+	VMOVUPD      (R14)(DI*4), Z16
+	VMOVUPD      (R15)(DI*4), Z21
 	VMULPD       Z8, Z16, Z22
 	VFNMADD231PD Z9, Z21, Z22
 	VMULPD       Z8, Z21, Z21
@@ -4883,17 +3922,14 @@ loop150:
 	VSUBPD       Z22, Z20, Z20
 	VADDPD       Z21, Z19, Z22
 	VSUBPD       Z21, Z19, Z19
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Z21
-	VMOVUPD      (R12)(DX*1), Z23
+	VMOVUPD      (BX)(R8*1), Z21
+	VMOVUPD      (SI)(R8*1), Z23
 	VMULPD       Z4, Z21, Z24
 	VFNMADD231PD Z5, Z23, Z24
 	VMULPD       Z4, Z23, Z23
 	VFMADD231PD  Z5, Z21, Z23
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z21
-	VMOVUPD      (R12)(DX*1), Z25
+	VMOVUPD      (R14)(R8*2), Z21
+	VMOVUPD      (R15)(R8*2), Z25
 	VBROADCASTSD 96(CX), Z26
 	VBROADCASTSD 104(CX), Z27
 	VMULPD       Z26, Z21, Z28
@@ -4917,10 +3953,9 @@ loop150:
 	VADDPD       Z21, Z13, Z25
 	VSUBPD       Z21, Z13, Z13
 	VMOVUPD      Z24, (R9)
-	VMOVUPD      Z25, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Z17, (R12)
-	VMOVUPD      Z13, (R12)(BX*1)
+	VMOVUPD      Z25, (R10)
+	VMOVUPD      Z17, (R9)(R11*4)
+	VMOVUPD      Z13, (R10)(R11*4)
 	VADDPD       Z19, Z26, Z13
 	VSUBPD       Z26, Z19, Z17
 	VMOVAPD      Z18, Z19
@@ -4929,22 +3964,20 @@ loop150:
 	VMOVAPD      Z11, Z13
 	VFMADD231PD  constant7<>+0(SB), Z17, Z13
 	VFNMADD231PD constant7<>+0(SB), Z17, Z11
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z19, (R12)
-	VMOVUPD      Z13, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z18, (R12)
-	VMOVUPD      Z11, (R12)(BX*1)
+	VMOVUPD      Z19, (R9)(R11*1)
+	VMOVUPD      Z13, (R10)(R11*1)
+	LEAQ         (R9)(R11*1), R14
+	LEAQ         (R10)(R11*1), R15
+	VMOVUPD      Z18, (R14)(R11*4)
+	VMOVUPD      Z11, (R15)(R11*4)
 	VADDPD       Z22, Z12, Z11
 	VSUBPD       Z22, Z12, Z12
 	VADDPD       Z16, Z14, Z13
 	VSUBPD       Z16, Z14, Z14
-	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Z11, (R12)
-	VMOVUPD      Z14, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z12, (R12)
-	VMOVUPD      Z13, (R12)(BX*1)
+	VMOVUPD      Z11, (R9)(R11*2)
+	VMOVUPD      Z14, (R10)(R11*2)
+	VMOVUPD      Z12, (R9)(R12*2)
+	VMOVUPD      Z13, (R10)(R12*2)
 	VADDPD       Z23, Z20, Z11
 	VSUBPD       Z20, Z23, Z12
 	VMOVAPD      Z10, Z13
@@ -4953,30 +3986,28 @@ loop150:
 	VMOVAPD      Z15, Z12
 	VFMADD231PD  constant7<>+0(SB), Z11, Z12
 	VFNMADD231PD constant7<>+0(SB), Z11, Z15
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Z13, (R12)
-	VMOVUPD      Z15, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z10, (R12)
-	VMOVUPD      Z12, (R12)(BX*1)
-	ADDQ         $0x40, DI
+	VMOVUPD      Z13, (R9)(R12*1)
+	VMOVUPD      Z15, (R10)(R12*1)
+	VMOVUPD      Z10, (R14)(R12*2)
+	VMOVUPD      Z12, (R15)(R12*2)
+	ADDQ         $0x40, BX
+	ADDQ         $0x40, SI
 	ADDQ         $0x40, R9
-	SUBQ         $0x00000008, R11
-	CMPQ         R11, $0x00000008
-	JGE          loop150
+	ADDQ         $0x40, R10
+	SUBQ         $0x00000008, R13
+	CMPQ         R13, $0x00000008
+	JGE          loop144
 
-rest151:
-	TESTQ        R11, R11
-	JZ           whole152
-	MOVQ         $-1, R12
-	BZHIQ        R11, R12, R12
-	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z10
-	VMOVUPD.Z    (DI)(DX*1), K1, Z11
-	LEAQ         (DI)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z12
-	VMOVUPD.Z    (R11)(DX*1), K1, Z13
+rest145:
+	TESTQ        R13, R13
+	JZ           whole146
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (BX), K1, Z10
+	VMOVUPD.Z    (SI), K1, Z11
+	VMOVUPD.Z    (BX)(DI*4), K1, Z12
+	VMOVUPD.Z    (SI)(DI*4), K1, Z13
 	VMULPD       Z6, Z12, Z14
 	VFNMADD231PD Z7, Z13, Z14
 	VMULPD       Z6, Z13, Z13
@@ -4985,16 +4016,14 @@ rest151:
 	VSUBPD       Z14, Z10, Z7
 	VADDPD       Z13, Z11, Z10
 	VSUBPD       Z13, Z11, Z11
-	LEAQ         (DI)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z12
-	VMOVUPD.Z    (R11)(DX*1), K1, Z13
+	VMOVUPD.Z    (BX)(DI*2), K1, Z12
+	VMOVUPD.Z    (SI)(DI*2), K1, Z13
 	VMULPD       Z2, Z12, Z14
 	VFNMADD231PD Z3, Z13, Z14
 	VMULPD       Z2, Z13, Z13
 	VFMADD231PD  Z3, Z12, Z13
-	LEAQ         (R11)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z2
-	VMOVUPD.Z    (R11)(DX*1), K1, Z3
+	VMOVUPD.Z    (BX)(R8*2), K1, Z2
+	VMOVUPD.Z    (SI)(R8*2), K1, Z3
 	VBROADCASTSD 80(CX), Z12
 	VBROADCASTSD 88(CX), Z15
 	VMULPD       Z12, Z2, Z16
@@ -5013,16 +4042,16 @@ rest151:
 	VSUBPD       Z3, Z7, Z3
 	VADDPD       Z12, Z11, Z7
 	VSUBPD       Z12, Z11, Z11
-	LEAQ         (DI)(R8*1), R11
-	VMOVUPD.Z    (R11), K1, Z12
-	VMOVUPD.Z    (R11)(DX*1), K1, Z15
+	VMOVUPD.Z    (BX)(DI*1), K1, Z12
+	VMOVUPD.Z    (SI)(DI*1), K1, Z15
 	VMULPD       Z0, Z12, Z16
 	VFNMADD231PD Z1, Z15, Z16
 	VMULPD       Z0, Z15, Z15
 	VFMADD231PD  Z1, Z12, Z15
-	LEAQ         (R11)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z0
-	VMOVUPD.Z    (R11)(DX*1), K1, Z1
+	LEAQ         (BX)(DI*1), R13
+	LEAQ         (SI)(DI*1), R14
+	VMOVUPD.Z    (R13)(DI*4), K1, Z0
+	VMOVUPD.Z    (R14)(DI*4), K1, Z1
 	VMULPD       Z8, Z0, Z12
 	VFNMADD231PD Z9, Z1, Z12
 	VMULPD       Z8, Z1, Z1
@@ -5031,17 +4060,14 @@ rest151:
 	VSUBPD       Z12, Z16, Z8
 	VADDPD       Z1, Z15, Z9
 	VSUBPD       Z1, Z15, Z1
-	LEAQ         (DI)(R8*1), DI
-	LEAQ         (DI)(R8*2), DI
-	VMOVUPD.Z    (DI), K1, Z12
-	VMOVUPD.Z    (DI)(DX*1), K1, Z15
+	VMOVUPD.Z    (BX)(R8*1), K1, Z12
+	VMOVUPD.Z    (SI)(R8*1), K1, Z15
 	VMULPD       Z4, Z12, Z16
 	VFNMADD231PD Z5, Z15, Z16
 	VMULPD       Z4, Z15, Z15
 	VFMADD231PD  Z5, Z12, Z15
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPD.Z    (DI), K1, Z4
-	VMOVUPD.Z    (DI)(DX*1), K1, Z5
+	VMOVUPD.Z    (R13)(R8*2), K1, Z4
+	VMOVUPD.Z    (R14)(R8*2), K1, Z5
 	VBROADCASTSD 96(CX), Z12
 	VBROADCASTSD 104(CX), Z17
 	VMULPD       Z12, Z4, Z18
@@ -5065,10 +4091,9 @@ rest151:
 	VADDPD       Z4, Z6, Z15
 	VSUBPD       Z4, Z6, Z4
 	VMOVUPD      Z12, K1, (R9)
-	VMOVUPD      Z15, K1, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), DI
-	VMOVUPD      Z13, K1, (DI)
-	VMOVUPD      Z4, K1, (DI)(BX*1)
+	VMOVUPD      Z15, K1, (R10)
+	VMOVUPD      Z13, K1, (R9)(R11*4)
+	VMOVUPD      Z4, K1, (R10)(R11*4)
 	VADDPD       Z1, Z16, Z4
 	VSUBPD       Z16, Z1, Z1
 	VMOVAPD      Z14, Z6
@@ -5077,22 +4102,20 @@ rest151:
 	VMOVAPD      Z11, Z4
 	VFMADD231PD  constant7<>+0(SB), Z1, Z4
 	VFNMADD231PD constant7<>+0(SB), Z1, Z11
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z6, K1, (DI)
-	VMOVUPD      Z4, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z14, K1, (DI)
-	VMOVUPD      Z11, K1, (DI)(BX*1)
+	VMOVUPD      Z6, K1, (R9)(R11*1)
+	VMOVUPD      Z4, K1, (R10)(R11*1)
+	LEAQ         (R9)(R11*1), BX
+	LEAQ         (R10)(R11*1), SI
+	VMOVUPD      Z14, K1, (BX)(R11*4)
+	VMOVUPD      Z11, K1, (SI)(R11*4)
 	VADDPD       Z9, Z2, Z1
 	VSUBPD       Z9, Z2, Z2
 	VADDPD       Z0, Z10, Z4
 	VSUBPD       Z0, Z10, Z0
-	LEAQ         (R9)(R10*2), DI
-	VMOVUPD      Z1, K1, (DI)
-	VMOVUPD      Z0, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z2, K1, (DI)
-	VMOVUPD      Z4, K1, (DI)(BX*1)
+	VMOVUPD      Z1, K1, (R9)(R11*2)
+	VMOVUPD      Z0, K1, (R10)(R11*2)
+	VMOVUPD      Z2, K1, (R9)(R12*2)
+	VMOVUPD      Z4, K1, (R10)(R12*2)
 	VADDPD       Z8, Z5, Z0
 	VSUBPD       Z5, Z8, Z1
 	VMOVAPD      Z3, Z2
@@ -5101,75 +4124,69 @@ rest151:
 	VMOVAPD      Z7, Z1
 	VFMADD231PD  constant7<>+0(SB), Z0, Z1
 	VFNMADD231PD constant7<>+0(SB), Z0, Z7
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
-	VMOVUPD      Z2, K1, (DI)
-	VMOVUPD      Z7, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z3, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
+	VMOVUPD      Z2, K1, (R9)(R12*1)
+	VMOVUPD      Z7, K1, (R10)(R12*1)
+	VMOVUPD      Z3, K1, (BX)(R12*2)
+	VMOVUPD      Z1, K1, (SI)(R12*2)
 
-whole152:
+whole146:
 	ADDQ $0x20, AX
 	ADDQ $0x70, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop148
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop142
 
-rest149:
-	JMP done86
+rest143:
+	JMP done80
 
-next147:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x08
-	JNE  next153
+next141:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x08
+	JNE  next147
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
-	JL   rest155
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
+	JL   rest149
 
-loop154:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
+loop148:
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
 	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
+	ADDQ  R8, DX
 	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
 	SHLQ  $0x03, R8
-	MOVQ  R8, R9
+	MOVQ  R8, R10
 	IMULQ 16(AX), R8
-	IMULQ 24(AX), R9
-	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
-	MOVQ  width+168(FP), R10
-	CMPQ  R10, $0x00000008
-	JL    rest157
+	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
+	MOVQ  dstRe_base+56(FP), R12
+	ADDQ  R12, R8
+	MOVQ  width+168(FP), R12
+	CMPQ  R12, $0x00000008
+	JL    rest151
 
-loop156:
-	VMOVUPD      (SI), Z0
-	VMOVUPD      (SI)(CX*1), Z1
-	LEAQ         (SI)(DI*4), R11
-	VMOVUPD      (R11), Z2
-	VMOVUPD      (R11)(CX*1), Z3
+loop150:
+	VMOVUPD      (DX), Z0
+	VMOVUPD      (BX), Z1
+	VMOVUPD      (DX)(SI*4), Z2
+	VMOVUPD      (BX)(SI*4), Z3
 	VADDPD       Z2, Z0, Z4
 	VSUBPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z2
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*2), R11
-	VMOVUPD      (R11), Z3
-	VMOVUPD      (R11)(CX*1), Z5
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Z6
-	VMOVUPD      (R11)(CX*1), Z7
+	VMOVUPD      (DX)(SI*2), Z3
+	VMOVUPD      (BX)(SI*2), Z5
+	VMOVUPD      (DX)(DI*2), Z6
+	VMOVUPD      (BX)(DI*2), Z7
 	VADDPD       Z6, Z3, Z8
 	VSUBPD       Z6, Z3, Z3
 	VADDPD       Z7, Z5, Z6
@@ -5182,23 +4199,20 @@ loop156:
 	VSUBPD       Z5, Z0, Z0
 	VADDPD       Z3, Z1, Z5
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*1), R11
-	VMOVUPD      (R11), Z3
-	VMOVUPD      (R11)(CX*1), Z9
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Z10
-	VMOVUPD      (R11)(CX*1), Z11
+	VMOVUPD      (DX)(SI*1), Z3
+	VMOVUPD      (BX)(SI*1), Z9
+	LEAQ         (DX)(SI*1), R13
+	LEAQ         (BX)(SI*1), R14
+	VMOVUPD      (R13)(SI*4), Z10
+	VMOVUPD      (R14)(SI*4), Z11
 	VADDPD       Z10, Z3, Z12
 	VSUBPD       Z10, Z3, Z3
 	VADDPD       Z11, Z9, Z10
 	VSUBPD       Z11, Z9, Z9
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*2), R11
-	VMOVUPD      (R11), Z11
-	VMOVUPD      (R11)(CX*1), Z13
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Z14
-	VMOVUPD      (R11)(CX*1), Z15
+	VMOVUPD      (DX)(DI*1), Z11
+	VMOVUPD      (BX)(DI*1), Z13
+	VMOVUPD      (R13)(DI*2), Z14
+	VMOVUPD      (R14)(DI*2), Z15
 	VADDPD       Z14, Z11, Z16
 	VSUBPD       Z14, Z11, Z11
 	VADDPD       Z15, Z13, Z14
@@ -5216,10 +4230,9 @@ loop156:
 	VADDPD       Z16, Z8, Z15
 	VSUBPD       Z16, Z8, Z8
 	VMOVUPD      Z11, (R8)
-	VMOVUPD      Z15, (R8)(DX*1)
-	LEAQ         (R8)(R9*4), R11
-	VMOVUPD      Z7, (R11)
-	VMOVUPD      Z8, (R11)(DX*1)
+	VMOVUPD      Z15, (R9)
+	VMOVUPD      Z7, (R8)(R10*4)
+	VMOVUPD      Z8, (R9)(R10*4)
 	VADDPD       Z9, Z14, Z7
 	VSUBPD       Z14, Z9, Z8
 	VMOVAPD      Z6, Z9
@@ -5228,22 +4241,20 @@ loop156:
 	VMOVAPD      Z1, Z7
 	VFMADD231PD  constant7<>+0(SB), Z8, Z7
 	VFNMADD231PD constant7<>+0(SB), Z8, Z1
-	LEAQ         (R8)(R9*1), R11
-	VMOVUPD      Z9, (R11)
-	VMOVUPD      Z7, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Z6, (R11)
-	VMOVUPD      Z1, (R11)(DX*1)
+	VMOVUPD      Z9, (R8)(R10*1)
+	VMOVUPD      Z7, (R9)(R10*1)
+	LEAQ         (R8)(R10*1), R13
+	LEAQ         (R9)(R10*1), R14
+	VMOVUPD      Z6, (R13)(R10*4)
+	VMOVUPD      Z1, (R14)(R10*4)
 	VADDPD       Z10, Z4, Z1
 	VSUBPD       Z10, Z4, Z4
 	VADDPD       Z12, Z2, Z6
 	VSUBPD       Z12, Z2, Z2
-	LEAQ         (R8)(R9*2), R11
-	VMOVUPD      Z1, (R11)
-	VMOVUPD      Z2, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Z4, (R11)
-	VMOVUPD      Z6, (R11)(DX*1)
+	VMOVUPD      Z1, (R8)(R10*2)
+	VMOVUPD      Z2, (R9)(R10*2)
+	VMOVUPD      Z4, (R8)(R11*2)
+	VMOVUPD      Z6, (R9)(R11*2)
 	VADDPD       Z13, Z3, Z1
 	VSUBPD       Z3, Z13, Z2
 	VMOVAPD      Z0, Z3
@@ -5252,40 +4263,36 @@ loop156:
 	VMOVAPD      Z5, Z2
 	VFMADD231PD  constant7<>+0(SB), Z1, Z2
 	VFNMADD231PD constant7<>+0(SB), Z1, Z5
-	LEAQ         (R8)(R9*1), R11
-	LEAQ         (R11)(R9*2), R11
-	VMOVUPD      Z3, (R11)
-	VMOVUPD      Z5, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Z0, (R11)
-	VMOVUPD      Z2, (R11)(DX*1)
-	ADDQ         $0x40, SI
+	VMOVUPD      Z3, (R8)(R11*1)
+	VMOVUPD      Z5, (R9)(R11*1)
+	VMOVUPD      Z0, (R13)(R11*2)
+	VMOVUPD      Z2, (R14)(R11*2)
+	ADDQ         $0x40, DX
+	ADDQ         $0x40, BX
 	ADDQ         $0x40, R8
-	SUBQ         $0x00000008, R10
-	CMPQ         R10, $0x00000008
-	JGE          loop156
+	ADDQ         $0x40, R9
+	SUBQ         $0x00000008, R12
+	CMPQ         R12, $0x00000008
+	JGE          loop150
 
-rest157:
-	TESTQ        R10, R10
-	JZ           whole158
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (SI), K1, Z0
-	VMOVUPD.Z    (SI)(CX*1), K1, Z1
-	LEAQ         (SI)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z2
-	VMOVUPD.Z    (R10)(CX*1), K1, Z3
+rest151:
+	TESTQ        R12, R12
+	JZ           whole152
+	MOVQ         $-1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	VMOVUPD.Z    (DX)(SI*4), K1, Z2
+	VMOVUPD.Z    (BX)(SI*4), K1, Z3
 	VADDPD       Z2, Z0, Z4
 	VSUBPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z2
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*2), R10
-	VMOVUPD.Z    (R10), K1, Z3
-	VMOVUPD.Z    (R10)(CX*1), K1, Z5
-	LEAQ         (R10)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z6
-	VMOVUPD.Z    (R10)(CX*1), K1, Z7
+	VMOVUPD.Z    (DX)(SI*2), K1, Z3
+	VMOVUPD.Z    (BX)(SI*2), K1, Z5
+	VMOVUPD.Z    (DX)(DI*2), K1, Z6
+	VMOVUPD.Z    (BX)(DI*2), K1, Z7
 	VADDPD       Z6, Z3, Z8
 	VSUBPD       Z6, Z3, Z3
 	VADDPD       Z7, Z5, Z6
@@ -5298,23 +4305,20 @@ rest157:
 	VSUBPD       Z5, Z0, Z0
 	VADDPD       Z3, Z1, Z5
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*1), R10
-	VMOVUPD.Z    (R10), K1, Z3
-	VMOVUPD.Z    (R10)(CX*1), K1, Z9
-	LEAQ         (R10)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z10
-	VMOVUPD.Z    (R10)(CX*1), K1, Z11
+	VMOVUPD.Z    (DX)(SI*1), K1, Z3
+	VMOVUPD.Z    (BX)(SI*1), K1, Z9
+	LEAQ         (DX)(SI*1), R12
+	LEAQ         (BX)(SI*1), R13
+	VMOVUPD.Z    (R12)(SI*4), K1, Z10
+	VMOVUPD.Z    (R13)(SI*4), K1, Z11
 	VADDPD       Z10, Z3, Z12
 	VSUBPD       Z10, Z3, Z3
 	VADDPD       Z11, Z9, Z10
 	VSUBPD       Z11, Z9, Z9
-	LEAQ         (SI)(DI*1), SI
-	LEAQ         (SI)(DI*2), SI
-	VMOVUPD.Z    (SI), K1, Z11
-	VMOVUPD.Z    (SI)(CX*1), K1, Z13
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPD.Z    (SI), K1, Z14
-	VMOVUPD.Z    (SI)(CX*1), K1, Z15
+	VMOVUPD.Z    (DX)(DI*1), K1, Z11
+	VMOVUPD.Z    (BX)(DI*1), K1, Z13
+	VMOVUPD.Z    (R12)(DI*2), K1, Z14
+	VMOVUPD.Z    (R13)(DI*2), K1, Z15
 	VADDPD       Z14, Z11, Z16
 	VSUBPD       Z14, Z11, Z11
 	VADDPD       Z15, Z13, Z14
@@ -5332,10 +4336,9 @@ rest157:
 	VADDPD       Z16, Z8, Z15
 	VSUBPD       Z16, Z8, Z8
 	VMOVUPD      Z11, K1, (R8)
-	VMOVUPD      Z15, K1, (R8)(DX*1)
-	LEAQ         (R8)(R9*4), SI
-	VMOVUPD      Z7, K1, (SI)
-	VMOVUPD      Z8, K1, (SI)(DX*1)
+	VMOVUPD      Z15, K1, (R9)
+	VMOVUPD      Z7, K1, (R8)(R10*4)
+	VMOVUPD      Z8, K1, (R9)(R10*4)
 	VADDPD       Z9, Z14, Z7
 	VSUBPD       Z14, Z9, Z8
 	VMOVAPD      Z6, Z9
@@ -5344,22 +4347,20 @@ rest157:
 	VMOVAPD      Z1, Z7
 	VFMADD231PD  constant7<>+0(SB), Z8, Z7
 	VFNMADD231PD constant7<>+0(SB), Z8, Z1
-	LEAQ         (R8)(R9*1), SI
-	VMOVUPD      Z9, K1, (SI)
-	VMOVUPD      Z7, K1, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPD      Z6, K1, (SI)
-	VMOVUPD      Z1, K1, (SI)(DX*1)
+	VMOVUPD      Z9, K1, (R8)(R10*1)
+	VMOVUPD      Z7, K1, (R9)(R10*1)
+	LEAQ         (R8)(R10*1), DX
+	LEAQ         (R9)(R10*1), BX
+	VMOVUPD      Z6, K1, (DX)(R10*4)
+	VMOVUPD      Z1, K1, (BX)(R10*4)
 	VADDPD       Z10, Z4, Z1
 	VSUBPD       Z10, Z4, Z4
 	VADDPD       Z12, Z2, Z6
 	VSUBPD       Z12, Z2, Z2
-	LEAQ         (R8)(R9*2), SI
-	VMOVUPD      Z1, K1, (SI)
-	VMOVUPD      Z2, K1, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPD      Z4, K1, (SI)
-	VMOVUPD      Z6, K1, (SI)(DX*1)
+	VMOVUPD      Z1, K1, (R8)(R10*2)
+	VMOVUPD      Z2, K1, (R9)(R10*2)
+	VMOVUPD      Z4, K1, (R8)(R11*2)
+	VMOVUPD      Z6, K1, (R9)(R11*2)
 	VADDPD       Z13, Z3, Z1
 	VSUBPD       Z3, Z13, Z2
 	VMOVAPD      Z0, Z3
@@ -5368,77 +4369,70 @@ rest157:
 	VMOVAPD      Z5, Z2
 	VFMADD231PD  constant7<>+0(SB), Z1, Z2
 	VFNMADD231PD constant7<>+0(SB), Z1, Z5
-	LEAQ         (R8)(R9*1), SI
-	LEAQ         (SI)(R9*2), SI
-	VMOVUPD      Z3, K1, (SI)
-	VMOVUPD      Z5, K1, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPD      Z0, K1, (SI)
-	VMOVUPD      Z2, K1, (SI)(DX*1)
+	VMOVUPD      Z3, K1, (R8)(R11*1)
+	VMOVUPD      Z5, K1, (R9)(R11*1)
+	VMOVUPD      Z0, K1, (DX)(R11*2)
+	VMOVUPD      Z2, K1, (BX)(R11*2)
 
-whole158:
+whole152:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
-	JGE  loop154
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop148
 
-rest155:
-	JMP done86
+rest149:
+	JMP done80
 
-next153:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x0c
-	JNE  next159
+next147:
+	MOVQ kind+0(FP), AX
+	CMPQ AX, $0x0c
+	JNE  next153
 	MOVQ steps_base+8(FP), AX
 	MOVQ factors_base+32(FP), CX
-	MOVQ srcIm_base+128(FP), CX
-	MOVQ srcRe_base+104(FP), DX
-	SUBQ DX, CX
-	MOVQ dstIm_base+80(FP), DX
-	MOVQ dstRe_base+56(FP), BX
-	SUBQ BX, DX
-	MOVQ steps_len+16(FP), BX
-	CMPQ BX, $0x00000004
-	JL   rest161
+	MOVQ steps_len+16(FP), CX
+	CMPQ CX, $0x00000004
+	JL   rest155
 
-loop160:
-	MOVQ  srcStride+160(FP), SI
-	SHLQ  $0x03, SI
-	MOVQ  SI, DI
-	IMULQ (AX), SI
-	IMULQ 8(AX), DI
+loop154:
+	MOVQ  srcStride+160(FP), DX
+	MOVQ  srcIm_base+128(FP), BX
+	SHLQ  $0x03, DX
+	MOVQ  DX, SI
+	IMULQ (AX), DX
+	IMULQ 8(AX), SI
+	LEAQ  (SI)(SI*2), DI
+	ADDQ  DX, BX
 	MOVQ  srcRe_base+104(FP), R8
-	ADDQ  R8, SI
+	ADDQ  R8, DX
 	MOVQ  dstStride+152(FP), R8
+	MOVQ  dstIm_base+80(FP), R9
 	SHLQ  $0x03, R8
-	MOVQ  R8, R9
+	MOVQ  R8, R10
 	IMULQ 16(AX), R8
-	IMULQ 24(AX), R9
-	MOVQ  dstRe_base+56(FP), R10
-	ADDQ  R10, R8
-	MOVQ  width+168(FP), R10
-	CMPQ  R10, $0x00000008
-	JL    rest163
+	IMULQ 24(AX), R10
+	LEAQ  (R10)(R10*2), R11
+	ADDQ  R8, R9
+	MOVQ  dstRe_base+56(FP), R12
+	ADDQ  R12, R8
+	MOVQ  width+168(FP), R12
+	CMPQ  R12, $0x00000008
+	JL    rest157
 
-loop162:
-	VMOVUPD      (SI), Z0
-	VMOVUPD      (SI)(CX*1), Z1
-	LEAQ         (SI)(DI*2), R11
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Z2
-	VMOVUPD      (R11)(CX*1), Z3
+loop156:
+	VMOVUPD      (DX), Z0
+	VMOVUPD      (BX), Z1
+	VMOVUPD      (DX)(DI*2), Z2
+	VMOVUPD      (BX)(DI*2), Z3
 	VADDPD       Z2, Z0, Z4
 	VSUBPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z2
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*2), R11
-	VMOVUPD      (R11), Z3
-	VMOVUPD      (R11)(CX*1), Z5
-	LEAQ         (R11)(DI*2), R11
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Z6
-	VMOVUPD      (R11)(CX*1), Z7
+	VMOVUPD      (DX)(DI*1), Z3
+	VMOVUPD      (BX)(DI*1), Z5
+	LEAQ         (DX)(SI*1), R13
+	LEAQ         (BX)(SI*1), R14
+	VMOVUPD      (R13)(SI*8), Z6
+	VMOVUPD      (R14)(SI*8), Z7
 	VADDPD       Z6, Z3, Z8
 	VSUBPD       Z6, Z3, Z3
 	VADDPD       Z7, Z5, Z6
@@ -5451,25 +4445,22 @@ loop162:
 	VSUBPD       Z5, Z0, Z0
 	VADDPD       Z3, Z1, Z5
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*4), R11
-	VMOVUPD      (R11), Z3
-	VMOVUPD      (R11)(CX*1), Z9
-	LEAQ         (R11)(DI*2), R11
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Z10
-	VMOVUPD      (R11)(CX*1), Z11
+	VMOVUPD      (DX)(SI*4), Z3
+	VMOVUPD      (BX)(SI*4), Z9
+	LEAQ         (DX)(SI*2), R13
+	LEAQ         (BX)(SI*2), R14
+	VMOVUPD      (R13)(SI*8), Z10
+	VMOVUPD      (R14)(SI*8), Z11
 	VADDPD       Z10, Z3, Z12
 	VSUBPD       Z10, Z3, Z3
 	VADDPD       Z11, Z9, Z10
 	VSUBPD       Z11, Z9, Z9
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*2), R11
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Z11
-	VMOVUPD      (R11)(CX*1), Z13
-	LEAQ         (SI)(DI*1), R11
-	VMOVUPD      (R11), Z14
-	VMOVUPD      (R11)(CX*1), Z15
+	LEAQ         (DX)(SI*1), R13
+	LEAQ         (BX)(SI*1), R14
+	VMOVUPD      (R13)(DI*2), Z11
+	VMOVUPD      (R14)(DI*2), Z13
+	VMOVUPD      (DX)(SI*1), Z14
+	VMOVUPD      (BX)(SI*1), Z15
 	VADDPD       Z14, Z11, Z16
 	VSUBPD       Z14, Z11, Z11
 	VADDPD       Z15, Z13, Z14
@@ -5482,24 +4473,20 @@ loop162:
 	VSUBPD       Z13, Z3, Z3
 	VADDPD       Z11, Z9, Z13
 	VSUBPD       Z11, Z9, Z9
-	LEAQ         (SI)(DI*8), R11
-	VMOVUPD      (R11), Z11
-	VMOVUPD      (R11)(CX*1), Z17
-	LEAQ         (SI)(DI*2), R11
-	VMOVUPD      (R11), Z18
-	VMOVUPD      (R11)(CX*1), Z19
+	VMOVUPD      (DX)(SI*8), Z11
+	VMOVUPD      (BX)(SI*8), Z17
+	VMOVUPD      (DX)(SI*2), Z18
+	VMOVUPD      (BX)(SI*2), Z19
 	VADDPD       Z18, Z11, Z20
 	VSUBPD       Z18, Z11, Z11
 	VADDPD       Z19, Z17, Z18
 	VSUBPD       Z19, Z17, Z17
-	LEAQ         (R11)(DI*1), R11
-	LEAQ         (R11)(DI*8), R11
-	VMOVUPD      (R11), Z19
-	VMOVUPD      (R11)(CX*1), Z21
-	LEAQ         (SI)(DI*1), R11
-	LEAQ         (R11)(DI*4), R11
-	VMOVUPD      (R11), Z22
-	VMOVUPD      (R11)(CX*1), Z23
+	LEAQ         (DX)(DI*1), R13
+	LEAQ         (BX)(DI*1), R14
+	VMOVUPD      (R13)(SI*8), Z19
+	VMOVUPD      (R14)(SI*8), Z21
+	VMOVUPD      (R13)(SI*2), Z22
+	VMOVUPD      (R14)(SI*2), Z23
 	VADDPD       Z22, Z19, Z24
 	VSUBPD       Z22, Z19, Z19
 	VADDPD       Z23, Z21, Z22
@@ -5519,7 +4506,7 @@ loop162:
 	VADDPD       Z19, Z7, Z24
 	VADDPD       Z23, Z8, Z25
 	VMOVUPD      Z24, (R8)
-	VMOVUPD      Z25, (R8)(DX*1)
+	VMOVUPD      Z25, (R9)
 	VFMADD231PD  constant0<>+0(SB), Z19, Z7
 	VFMADD231PD  constant0<>+0(SB), Z23, Z8
 	VMOVAPD      Z7, Z19
@@ -5528,21 +4515,20 @@ loop162:
 	VMOVAPD      Z8, Z16
 	VFMADD231PD  constant1<>+0(SB), Z15, Z16
 	VFNMADD231PD constant1<>+0(SB), Z15, Z8
-	LEAQ         (R8)(R9*4), R11
-	VMOVUPD      Z19, (R11)
-	VMOVUPD      Z8, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Z7, (R11)
-	VMOVUPD      Z16, (R11)(DX*1)
+	VMOVUPD      Z19, (R8)(R10*4)
+	VMOVUPD      Z8, (R9)(R10*4)
+	VMOVUPD      Z7, (R8)(R10*8)
+	VMOVUPD      Z16, (R9)(R10*8)
 	VADDPD       Z22, Z14, Z7
 	VSUBPD       Z22, Z14, Z8
 	VADDPD       Z17, Z9, Z14
 	VSUBPD       Z17, Z9, Z9
 	VADDPD       Z7, Z6, Z15
 	VADDPD       Z14, Z1, Z16
-	LEAQ         (R11)(R9*1), R11
-	VMOVUPD      Z15, (R11)
-	VMOVUPD      Z16, (R11)(DX*1)
+	LEAQ         (R8)(R10*1), R13
+	LEAQ         (R9)(R10*1), R14
+	VMOVUPD      Z15, (R13)(R10*8)
+	VMOVUPD      Z16, (R14)(R10*8)
 	VFMADD231PD  constant0<>+0(SB), Z7, Z6
 	VFMADD231PD  constant0<>+0(SB), Z14, Z1
 	VMOVAPD      Z6, Z7
@@ -5551,21 +4537,18 @@ loop162:
 	VMOVAPD      Z1, Z9
 	VFMADD231PD  constant1<>+0(SB), Z8, Z9
 	VFNMADD231PD constant1<>+0(SB), Z8, Z1
-	LEAQ         (R8)(R9*1), R11
-	VMOVUPD      Z7, (R11)
-	VMOVUPD      Z1, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Z6, (R11)
-	VMOVUPD      Z9, (R11)(DX*1)
+	VMOVUPD      Z7, (R8)(R10*1)
+	VMOVUPD      Z1, (R9)(R10*1)
+	VMOVUPD      Z6, (R13)(R10*4)
+	VMOVUPD      Z9, (R14)(R10*4)
 	VADDPD       Z20, Z12, Z1
 	VSUBPD       Z20, Z12, Z6
 	VADDPD       Z18, Z10, Z7
 	VSUBPD       Z18, Z10, Z8
 	VADDPD       Z1, Z4, Z9
 	VADDPD       Z7, Z2, Z10
-	LEAQ         (R11)(R9*1), R11
-	VMOVUPD      Z9, (R11)
-	VMOVUPD      Z10, (R11)(DX*1)
+	VMOVUPD      Z9, (R8)(R11*2)
+	VMOVUPD      Z10, (R9)(R11*2)
 	VFMADD231PD  constant0<>+0(SB), Z1, Z4
 	VFMADD231PD  constant0<>+0(SB), Z7, Z2
 	VMOVAPD      Z4, Z1
@@ -5574,21 +4557,20 @@ loop162:
 	VMOVAPD      Z2, Z7
 	VFMADD231PD  constant1<>+0(SB), Z6, Z7
 	VFNMADD231PD constant1<>+0(SB), Z6, Z2
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Z1, (R11)
-	VMOVUPD      Z2, (R11)(DX*1)
-	LEAQ         (R8)(R9*2), R11
-	VMOVUPD      Z4, (R11)
-	VMOVUPD      Z7, (R11)(DX*1)
+	LEAQ         (R8)(R10*2), R13
+	LEAQ         (R9)(R10*2), R14
+	VMOVUPD      Z1, (R13)(R10*8)
+	VMOVUPD      Z2, (R14)(R10*8)
+	VMOVUPD      Z4, (R8)(R10*2)
+	VMOVUPD      Z7, (R9)(R10*2)
 	VADDPD       Z11, Z3, Z1
 	VSUBPD       Z11, Z3, Z2
 	VADDPD       Z21, Z13, Z3
 	VSUBPD       Z21, Z13, Z4
 	VADDPD       Z1, Z0, Z6
 	VADDPD       Z3, Z5, Z7
-	LEAQ         (R11)(R9*1), R11
-	VMOVUPD      Z6, (R11)
-	VMOVUPD      Z7, (R11)(DX*1)
+	VMOVUPD      Z6, (R8)(R11*1)
+	VMOVUPD      Z7, (R9)(R11*1)
 	VFMADD231PD  constant0<>+0(SB), Z1, Z0
 	VFMADD231PD  constant0<>+0(SB), Z3, Z5
 	VMOVAPD      Z0, Z1
@@ -5597,42 +4579,42 @@ loop162:
 	VMOVAPD      Z5, Z3
 	VFMADD231PD  constant1<>+0(SB), Z2, Z3
 	VFNMADD231PD constant1<>+0(SB), Z2, Z5
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Z1, (R11)
-	VMOVUPD      Z5, (R11)(DX*1)
-	LEAQ         (R11)(R9*4), R11
-	VMOVUPD      Z0, (R11)
-	VMOVUPD      Z3, (R11)(DX*1)
-	ADDQ         $0x40, SI
+	LEAQ         (R8)(R10*1), R13
+	LEAQ         (R9)(R10*1), R14
+	VMOVUPD      Z1, (R13)(R11*2)
+	VMOVUPD      Z5, (R14)(R11*2)
+	LEAQ         (R8)(R11*1), R13
+	LEAQ         (R9)(R11*1), R14
+	VMOVUPD      Z0, (R13)(R10*8)
+	VMOVUPD      Z3, (R14)(R10*8)
+	ADDQ         $0x40, DX
+	ADDQ         $0x40, BX
 	ADDQ         $0x40, R8
-	SUBQ         $0x00000008, R10
-	CMPQ         R10, $0x00000008
-	JGE          loop162
+	ADDQ         $0x40, R9
+	SUBQ         $0x00000008, R12
+	CMPQ         R12, $0x00000008
+	JGE          loop156
 
-rest163:
-	TESTQ        R10, R10
-	JZ           whole164
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (SI), K1, Z0
-	VMOVUPD.Z    (SI)(CX*1), K1, Z1
-	LEAQ         (SI)(DI*2), R10
-	LEAQ         (R10)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z2
-	VMOVUPD.Z    (R10)(CX*1), K1, Z3
+rest157:
+	TESTQ        R12, R12
+	JZ           whole158
+	MOVQ         $-1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	VMOVUPD.Z    (DX)(DI*2), K1, Z2
+	VMOVUPD.Z    (BX)(DI*2), K1, Z3
 	VADDPD       Z2, Z0, Z4
 	VSUBPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z2
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*1), R10
-	LEAQ         (R10)(DI*2), R10
-	VMOVUPD.Z    (R10), K1, Z3
-	VMOVUPD.Z    (R10)(CX*1), K1, Z5
-	LEAQ         (R10)(DI*2), R10
-	LEAQ         (R10)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z6
-	VMOVUPD.Z    (R10)(CX*1), K1, Z7
+	VMOVUPD.Z    (DX)(DI*1), K1, Z3
+	VMOVUPD.Z    (BX)(DI*1), K1, Z5
+	LEAQ         (DX)(SI*1), R12
+	LEAQ         (BX)(SI*1), R13
+	VMOVUPD.Z    (R12)(SI*8), K1, Z6
+	VMOVUPD.Z    (R13)(SI*8), K1, Z7
 	VADDPD       Z6, Z3, Z8
 	VSUBPD       Z6, Z3, Z3
 	VADDPD       Z7, Z5, Z6
@@ -5645,25 +4627,22 @@ rest163:
 	VSUBPD       Z5, Z0, Z0
 	VADDPD       Z3, Z1, Z5
 	VSUBPD       Z3, Z1, Z1
-	LEAQ         (SI)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z3
-	VMOVUPD.Z    (R10)(CX*1), K1, Z9
-	LEAQ         (R10)(DI*2), R10
-	LEAQ         (R10)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z10
-	VMOVUPD.Z    (R10)(CX*1), K1, Z11
+	VMOVUPD.Z    (DX)(SI*4), K1, Z3
+	VMOVUPD.Z    (BX)(SI*4), K1, Z9
+	LEAQ         (DX)(SI*2), R12
+	LEAQ         (BX)(SI*2), R13
+	VMOVUPD.Z    (R12)(SI*8), K1, Z10
+	VMOVUPD.Z    (R13)(SI*8), K1, Z11
 	VADDPD       Z10, Z3, Z12
 	VSUBPD       Z10, Z3, Z3
 	VADDPD       Z11, Z9, Z10
 	VSUBPD       Z11, Z9, Z9
-	LEAQ         (SI)(DI*1), R10
-	LEAQ         (R10)(DI*2), R10
-	LEAQ         (R10)(DI*4), R10
-	VMOVUPD.Z    (R10), K1, Z11
-	VMOVUPD.Z    (R10)(CX*1), K1, Z13
-	LEAQ         (SI)(DI*1), R10
-	VMOVUPD.Z    (R10), K1, Z14
-	VMOVUPD.Z    (R10)(CX*1), K1, Z15
+	LEAQ         (DX)(SI*1), R12
+	LEAQ         (BX)(SI*1), R13
+	VMOVUPD.Z    (R12)(DI*2), K1, Z11
+	VMOVUPD.Z    (R13)(DI*2), K1, Z13
+	VMOVUPD.Z    (DX)(SI*1), K1, Z14
+	VMOVUPD.Z    (BX)(SI*1), K1, Z15
 	VADDPD       Z14, Z11, Z16
 	VSUBPD       Z14, Z11, Z11
 	VADDPD       Z15, Z13, Z14
@@ -5676,24 +4655,20 @@ rest163:
 	VSUBPD       Z13, Z3, Z3
 	VADDPD       Z11, Z9, Z13
 	VSUBPD       Z11, Z9, Z9
-	LEAQ         (SI)(DI*8), R10
-	VMOVUPD.Z    (R10), K1, Z11
-	VMOVUPD.Z    (R10)(CX*1), K1, Z17
-	LEAQ         (SI)(DI*2), R10
-	VMOVUPD.Z    (R10), K1, Z18
-	VMOVUPD.Z    (R10)(CX*1), K1, Z19
+	VMOVUPD.Z    (DX)(SI*8), K1, Z11
+	VMOVUPD.Z    (BX)(SI*8), K1, Z17
+	VMOVUPD.Z    (DX)(SI*2), K1, Z18
+	VMOVUPD.Z    (BX)(SI*2), K1, Z19
 	VADDPD       Z18, Z11, Z20
 	VSUBPD       Z18, Z11, Z11
 	VADDPD       Z19, Z17, Z18
 	VSUBPD       Z19, Z17, Z17
-	LEAQ         (R10)(DI*1), R10
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD.Z    (R10), K1, Z19
-	VMOVUPD.Z    (R10)(CX*1), K1, Z21
-	LEAQ         (SI)(DI*1), SI
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPD.Z    (SI), K1, Z22
-	VMOVUPD.Z    (SI)(CX*1), K1, Z23
+	LEAQ         (DX)(DI*1), DX
+	LEAQ         (BX)(DI*1), BX
+	VMOVUPD.Z    (DX)(SI*8), K1, Z19
+	VMOVUPD.Z    (BX)(SI*8), K1, Z21
+	VMOVUPD.Z    (DX)(SI*2), K1, Z22
+	VMOVUPD.Z    (BX)(SI*2), K1, Z23
 	VADDPD       Z22, Z19, Z24
 	VSUBPD       Z22, Z19, Z19
 	VADDPD       Z23, Z21, Z22
@@ -5713,7 +4688,7 @@ rest163:
 	VADDPD       Z19, Z7, Z24
 	VADDPD       Z23, Z8, Z25
 	VMOVUPD      Z24, K1, (R8)
-	VMOVUPD      Z25, K1, (R8)(DX*1)
+	VMOVUPD      Z25, K1, (R9)
 	VFMADD231PD  constant0<>+0(SB), Z19, Z7
 	VFMADD231PD  constant0<>+0(SB), Z23, Z8
 	VMOVAPD      Z7, Z19
@@ -5722,21 +4697,20 @@ rest163:
 	VMOVAPD      Z8, Z16
 	VFMADD231PD  constant1<>+0(SB), Z15, Z16
 	VFNMADD231PD constant1<>+0(SB), Z15, Z8
-	LEAQ         (R8)(R9*4), SI
-	VMOVUPD      Z19, K1, (SI)
-	VMOVUPD      Z8, K1, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPD      Z7, K1, (SI)
-	VMOVUPD      Z16, K1, (SI)(DX*1)
+	VMOVUPD      Z19, K1, (R8)(R10*4)
+	VMOVUPD      Z8, K1, (R9)(R10*4)
+	VMOVUPD      Z7, K1, (R8)(R10*8)
+	VMOVUPD      Z16, K1, (R9)(R10*8)
 	VADDPD       Z22, Z14, Z7
 	VSUBPD       Z22, Z14, Z8
 	VADDPD       Z17, Z9, Z14
 	VSUBPD       Z17, Z9, Z9
 	VADDPD       Z7, Z6, Z15
 	VADDPD       Z14, Z1, Z16
-	LEAQ         (SI)(R9*1), SI
-	VMOVUPD      Z15, K1, (SI)
-	VMOVUPD      Z16, K1, (SI)(DX*1)
+	LEAQ         (R8)(R10*1), DX
+	LEAQ         (R9)(R10*1), BX
+	VMOVUPD      Z15, K1, (DX)(R10*8)
+	VMOVUPD      Z16, K1, (BX)(R10*8)
 	VFMADD231PD  constant0<>+0(SB), Z7, Z6
 	VFMADD231PD  constant0<>+0(SB), Z14, Z1
 	VMOVAPD      Z6, Z7
@@ -5745,21 +4719,18 @@ rest163:
 	VMOVAPD      Z1, Z9
 	VFMADD231PD  constant1<>+0(SB), Z8, Z9
 	VFNMADD231PD constant1<>+0(SB), Z8, Z1
-	LEAQ         (R8)(R9*1), SI
-	VMOVUPD      Z7, K1, (SI)
-	VMOVUPD      Z1, K1, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPD      Z6, K1, (SI)
-	VMOVUPD      Z9, K1, (SI)(DX*1)
+	VMOVUPD      Z7, K1, (R8)(R10*1)
+	VMOVUPD      Z1, K1, (R9)(R10*1)
+	VMOVUPD      Z6, K1, (DX)(R10*4)
+	VMOVUPD      Z9, K1, (BX)(R10*4)
 	VADDPD       Z20, Z12, Z1
 	VSUBPD       Z20, Z12, Z6
 	VADDPD       Z18, Z10, Z7
 	VSUBPD       Z18, Z10, Z8
 	VADDPD       Z1, Z4, Z9
 	VADDPD       Z7, Z2, Z10
-	LEAQ         (SI)(R9*1), SI
-	VMOVUPD      Z9, K1, (SI)
-	VMOVUPD      Z10, K1, (SI)(DX*1)
+	VMOVUPD      Z9, K1, (R8)(R11*2)
+	VMOVUPD      Z10, K1, (R9)(R11*2)
 	VFMADD231PD  constant0<>+0(SB), Z1, Z4
 	VFMADD231PD  constant0<>+0(SB), Z7, Z2
 	VMOVAPD      Z4, Z1
@@ -5768,21 +4739,20 @@ rest163:
 	VMOVAPD      Z2, Z7
 	VFMADD231PD  constant1<>+0(SB), Z6, Z7
 	VFNMADD231PD constant1<>+0(SB), Z6, Z2
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPD      Z1, K1, (SI)
-	VMOVUPD      Z2, K1, (SI)(DX*1)
-	LEAQ         (R8)(R9*2), SI
-	VMOVUPD      Z4, K1, (SI)
-	VMOVUPD      Z7, K1, (SI)(DX*1)
+	LEAQ         (R8)(R10*2), DX
+	LEAQ         (R9)(R10*2), BX
+	VMOVUPD      Z1, K1, (DX)(R10*8)
+	VMOVUPD      Z2, K1, (BX)(R10*8)
+	VMOVUPD      Z4, K1, (R8)(R10*2)
+	VMOVUPD      Z7, K1, (R9)(R10*2)
 	VADDPD       Z11, Z3, Z1
 	VSUBPD       Z11, Z3, Z2
 	VADDPD       Z21, Z13, Z3
 	VSUBPD       Z21, Z13, Z4
 	VADDPD       Z1, Z0, Z6
 	VADDPD       Z3, Z5, Z7
-	LEAQ         (SI)(R9*1), SI
-	VMOVUPD      Z6, K1, (SI)
-	VMOVUPD      Z7, K1, (SI)(DX*1)
+	VMOVUPD      Z6, K1, (R8)(R11*1)
+	VMOVUPD      Z7, K1, (R9)(R11*1)
 	VFMADD231PD  constant0<>+0(SB), Z1, Z0
 	VFMADD231PD  constant0<>+0(SB), Z3, Z5
 	VMOVAPD      Z0, Z1
@@ -5791,627 +4761,25 @@ rest163:
 	VMOVAPD      Z5, Z3
 	VFMADD231PD  constant1<>+0(SB), Z2, Z3
 	VFNMADD231PD constant1<>+0(SB), Z2, Z5
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPD      Z1, K1, (SI)
-	VMOVUPD      Z5, K1, (SI)(DX*1)
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPD      Z0, K1, (SI)
-	VMOVUPD      Z3, K1, (SI)(DX*1)
+	LEAQ         (R8)(R10*1), DX
+	LEAQ         (R9)(R10*1), BX
+	VMOVUPD      Z1, K1, (DX)(R11*2)
+	VMOVUPD      Z5, K1, (BX)(R11*2)
+	LEAQ         (R8)(R11*1), DX
+	LEAQ         (R9)(R11*1), BX
+	VMOVUPD      Z0, K1, (DX)(R10*8)
+	VMOVUPD      Z3, K1, (BX)(R10*8)
 
-whole164:
+whole158:
 	ADDQ $0x20, AX
-	SUBQ $0x00000004, BX
-	CMPQ BX, $0x00000004
-	JGE  loop160
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop154
 
-rest161:
-	JMP done86
+rest155:
+	JMP done80
 
-next159:
-	MOVQ kind+0(FP), CX
-	CMPQ CX, $0x10
-	JNE  next165
-	MOVQ steps_base+8(FP), CX
-	MOVQ factors_base+32(FP), DX
-	MOVQ srcIm_base+128(FP), DX
-	MOVQ srcRe_base+104(FP), BX
-	SUBQ BX, DX
-	MOVQ dstIm_base+80(FP), BX
-	MOVQ dstRe_base+56(FP), SI
-	SUBQ SI, BX
-	MOVQ steps_len+16(FP), SI
-	CMPQ SI, $0x00000004
-	JL   rest167
-
-loop166:
-	MOVQ  srcStride+160(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  DI, R8
-	IMULQ (CX), DI
-	IMULQ 8(CX), R8
-	MOVQ  srcRe_base+104(FP), R9
-	ADDQ  R9, DI
-	MOVQ  dstStride+152(FP), R9
-	SHLQ  $0x03, R9
-	MOVQ  R9, R10
-	IMULQ 16(CX), R9
-	IMULQ 24(CX), R10
-	MOVQ  dstRe_base+56(FP), R11
-	ADDQ  R11, R9
-	MOVQ  width+168(FP), R11
-	CMPQ  R11, $0x00000008
-	JL    rest169
-
-loop168:
-	VMOVUPD      (DI), Z0
-	VMOVUPD      (DI)(DX*1), Z1
-	LEAQ         (DI)(R8*8), R12
-	VMOVUPD      (R12), Z2
-	VMOVUPD      (R12)(DX*1), Z3
-	VADDPD       Z2, Z0, Z4
-	VSUBPD       Z2, Z0, Z0
-	VADDPD       Z3, Z1, Z2
-	VSUBPD       Z3, Z1, Z1
-	LEAQ         (DI)(R8*4), R12
-	VMOVUPD      (R12), Z3
-	VMOVUPD      (R12)(DX*1), Z5
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Z6
-	VMOVUPD      (R12)(DX*1), Z7
-	VADDPD       Z6, Z3, Z8
-	VSUBPD       Z6, Z3, Z3
-	VADDPD       Z7, Z5, Z6
-	VSUBPD       Z7, Z5, Z5
-	VADDPD       Z8, Z4, Z7
-	VSUBPD       Z8, Z4, Z4
-	VADDPD       Z6, Z2, Z8
-	VSUBPD       Z6, Z2, Z2
-	VADDPD       Z5, Z0, Z6
-	VSUBPD       Z5, Z0, Z0
-	VADDPD       Z3, Z1, Z5
-	VSUBPD       Z3, Z1, Z1
-	LEAQ         (DI)(R8*1), R12
-	VMOVUPD      (R12), Z3
-	VMOVUPD      (R12)(DX*1), Z9
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Z10
-	VMOVUPD      (R12)(DX*1), Z11
-	VADDPD       Z10, Z3, Z12
-	VSUBPD       Z10, Z3, Z3
-	VADDPD       Z11, Z9, Z10
-	VSUBPD       Z11, Z9, Z9
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z11
-	VMOVUPD      (R12)(DX*1), Z13
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Z14
-	VMOVUPD      (R12)(DX*1), Z15
-	VADDPD       Z14, Z11, Z16
-	VSUBPD       Z14, Z11, Z11
-	VADDPD       Z15, Z13, Z14
-	VSUBPD       Z15, Z13, Z13
-	VADDPD       Z16, Z12, Z15
-	VSUBPD       Z16, Z12, Z12
-	VADDPD       Z14, Z10, Z16
-	VSUBPD       Z14, Z10, Z10
-	VADDPD       Z13, Z3, Z14
-	VSUBPD       Z13, Z3, Z3
-	VADDPD       Z11, Z9, Z13
-	VSUBPD       Z11, Z9, Z9
-	LEAQ         (DI)(R8*2), R12
-	VMOVUPD      (R12), Z11
-	VMOVUPD      (R12)(DX*1), Z17
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Z18
-	VMOVUPD      (R12)(DX*1), Z19
-	VADDPD       Z18, Z11, Z20
-	VSUBPD       Z18, Z11, Z11
-	VADDPD       Z19, Z17, Z18
-	VSUBPD       Z19, Z17, Z17
-	LEAQ         (DI)(R8*2), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z19
-	VMOVUPD      (R12)(DX*1), Z21
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Z22
-	VMOVUPD      (R12)(DX*1), Z23
-	VADDPD       Z22, Z19, Z24
-	VSUBPD       Z22, Z19, Z19
-	VADDPD       Z23, Z21, Z22
-	VSUBPD       Z23, Z21, Z21
-	VADDPD       Z24, Z20, Z23
-	VSUBPD       Z24, Z20, Z20
-	VADDPD       Z22, Z18, Z24
-	VSUBPD       Z22, Z18, Z18
-	VADDPD       Z21, Z11, Z22
-	VSUBPD       Z21, Z11, Z11
-	VADDPD       Z19, Z17, Z21
-	VSUBPD       Z19, Z17, Z17
-	VMOVUPD      Z22, (AX)
-	VMOVUPD      Z17, 64(AX)
-	VMOVUPD      Z20, 128(AX)
-	VMOVUPD      Z18, 192(AX)
-	VMOVUPD      Z11, 256(AX)
-	VMOVUPD      Z21, 320(AX)
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	VMOVUPD      (R12), Z11
-	VMOVUPD      (R12)(DX*1), Z17
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Z18
-	VMOVUPD      (R12)(DX*1), Z19
-	VADDPD       Z18, Z11, Z20
-	VSUBPD       Z18, Z11, Z11
-	VADDPD       Z19, Z17, Z18
-	VSUBPD       Z19, Z17, Z17
-	LEAQ         (DI)(R8*1), R12
-	LEAQ         (R12)(R8*2), R12
-	LEAQ         (R12)(R8*4), R12
-	VMOVUPD      (R12), Z19
-	VMOVUPD      (R12)(DX*1), Z21
-	LEAQ         (R12)(R8*8), R12
-	VMOVUPD      (R12), Z22
-	VMOVUPD      (R12)(DX*1), Z25
-	VADDPD       Z22, Z19, Z26
-	VSUBPD       Z22, Z19, Z19
-	VADDPD       Z25, Z21, Z22
-	VSUBPD       Z25, Z21, Z21
-	VADDPD       Z26, Z20, Z25
-	VSUBPD       Z26, Z20, Z20
-	VADDPD       Z22, Z18, Z26
-	VSUBPD       Z22, Z18, Z18
-	VADDPD       Z21, Z11, Z22
-	VSUBPD       Z21, Z11, Z11
-	VADDPD       Z19, Z17, Z21
-	VSUBPD       Z19, Z17, Z17
-	VADDPD       Z23, Z7, Z19
-	VSUBPD       Z23, Z7, Z7
-	VADDPD       Z24, Z8, Z23
-	VSUBPD       Z24, Z8, Z8
-	VADDPD       Z25, Z15, Z24
-	VSUBPD       Z25, Z15, Z15
-	VADDPD       Z26, Z16, Z25
-	VSUBPD       Z26, Z16, Z16
-	VADDPD       Z24, Z19, Z26
-	VSUBPD       Z24, Z19, Z19
-	VADDPD       Z25, Z23, Z24
-	VSUBPD       Z25, Z23, Z23
-	VADDPD       Z16, Z7, Z25
-	VSUBPD       Z16, Z7, Z7
-	VADDPD       Z15, Z8, Z16
-	VSUBPD       Z15, Z8, Z8
-	VMOVUPD      Z26, (R9)
-	VMOVUPD      Z24, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), R12
-	VMOVUPD      Z25, (R12)
-	VMOVUPD      Z8, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z19, (R12)
-	VMOVUPD      Z23, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z7, (R12)
-	VMOVUPD      Z16, (R12)(BX*1)
-	VMOVUPD      (AX), Z7
-	VMOVUPD      64(AX), Z8
-	VMULPD       constant7<>+0(SB), Z7, Z15
-	VFNMADD231PD constant8<>+0(SB), Z8, Z15
-	VMULPD       constant7<>+0(SB), Z8, Z8
-	VFMADD231PD  constant8<>+0(SB), Z7, Z8
-	VADDPD       Z15, Z6, Z7
-	VSUBPD       Z15, Z6, Z6
-	VADDPD       Z8, Z1, Z15
-	VSUBPD       Z8, Z1, Z1
-	VMULPD       constant9<>+0(SB), Z14, Z8
-	VFNMADD231PD constant10<>+0(SB), Z9, Z8
-	VMULPD       constant9<>+0(SB), Z9, Z9
-	VFMADD231PD  constant10<>+0(SB), Z14, Z9
-	VMULPD       constant11<>+0(SB), Z22, Z14
-	VFNMADD231PD constant12<>+0(SB), Z17, Z14
-	VMULPD       constant11<>+0(SB), Z17, Z17
-	VFMADD231PD  constant12<>+0(SB), Z22, Z17
-	VADDPD       Z14, Z8, Z16
-	VSUBPD       Z14, Z8, Z8
-	VADDPD       Z17, Z9, Z14
-	VSUBPD       Z17, Z9, Z9
-	VADDPD       Z16, Z7, Z17
-	VSUBPD       Z16, Z7, Z7
-	VADDPD       Z14, Z15, Z16
-	VSUBPD       Z14, Z15, Z14
-	VADDPD       Z9, Z6, Z15
-	VSUBPD       Z9, Z6, Z6
-	VADDPD       Z8, Z1, Z9
-	VSUBPD       Z8, Z1, Z1
-	LEAQ         (R9)(R10*1), R12
-	VMOVUPD      Z17, (R12)
-	VMOVUPD      Z16, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z15, (R12)
-	VMOVUPD      Z1, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z7, (R12)
-	VMOVUPD      Z14, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z6, (R12)
-	VMOVUPD      Z9, (R12)(BX*1)
-	VMOVUPD      128(AX), Z1
-	VMOVUPD      192(AX), Z6
-	VMULPD       constant13<>+0(SB), Z1, Z1
-	VADDPD       Z6, Z4, Z7
-	VSUBPD       Z6, Z4, Z4
-	VADDPD       Z1, Z2, Z6
-	VSUBPD       Z1, Z2, Z1
-	VMULPD       constant7<>+0(SB), Z12, Z2
-	VFNMADD231PD constant8<>+0(SB), Z10, Z2
-	VMULPD       constant7<>+0(SB), Z10, Z10
-	VFMADD231PD  constant8<>+0(SB), Z12, Z10
-	VMULPD       constant8<>+0(SB), Z20, Z8
-	VFNMADD231PD constant8<>+0(SB), Z18, Z8
-	VMULPD       constant8<>+0(SB), Z18, Z18
-	VFMADD231PD  constant8<>+0(SB), Z20, Z18
-	VADDPD       Z8, Z2, Z9
-	VSUBPD       Z8, Z2, Z2
-	VADDPD       Z18, Z10, Z8
-	VSUBPD       Z18, Z10, Z10
-	VADDPD       Z9, Z7, Z12
-	VSUBPD       Z9, Z7, Z7
-	VADDPD       Z8, Z6, Z9
-	VSUBPD       Z8, Z6, Z6
-	VADDPD       Z10, Z4, Z8
-	VSUBPD       Z10, Z4, Z4
-	VADDPD       Z2, Z1, Z10
-	VSUBPD       Z2, Z1, Z1
-	LEAQ         (R9)(R10*2), R12
-	VMOVUPD      Z12, (R12)
-	VMOVUPD      Z9, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z8, (R12)
-	VMOVUPD      Z1, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z7, (R12)
-	VMOVUPD      Z6, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z4, (R12)
-	VMOVUPD      Z10, (R12)(BX*1)
-	VMOVUPD      256(AX), Z1
-	VMOVUPD      320(AX), Z2
-	VMULPD       constant8<>+0(SB), Z1, Z4
-	VFNMADD231PD constant8<>+0(SB), Z2, Z4
-	VMULPD       constant8<>+0(SB), Z2, Z2
-	VFMADD231PD  constant8<>+0(SB), Z1, Z2
-	VADDPD       Z4, Z0, Z1
-	VSUBPD       Z4, Z0, Z0
-	VADDPD       Z2, Z5, Z4
-	VSUBPD       Z2, Z5, Z2
-	VMULPD       constant11<>+0(SB), Z3, Z5
-	VFNMADD231PD constant12<>+0(SB), Z13, Z5
-	VMULPD       constant11<>+0(SB), Z13, Z13
-	VFMADD231PD  constant12<>+0(SB), Z3, Z13
-	VMULPD       constant12<>+0(SB), Z11, Z3
-	VFNMADD231PD constant11<>+0(SB), Z21, Z3
-	VMULPD       constant12<>+0(SB), Z21, Z21
-	VFMADD231PD  constant11<>+0(SB), Z11, Z21
-	VADDPD       Z3, Z5, Z6
-	VSUBPD       Z3, Z5, Z3
-	VADDPD       Z21, Z13, Z5
-	VSUBPD       Z21, Z13, Z7
-	VADDPD       Z6, Z1, Z8
-	VSUBPD       Z6, Z1, Z1
-	VADDPD       Z5, Z4, Z6
-	VSUBPD       Z5, Z4, Z4
-	VADDPD       Z7, Z0, Z5
-	VSUBPD       Z7, Z0, Z0
-	VADDPD       Z3, Z2, Z7
-	VSUBPD       Z3, Z2, Z2
-	LEAQ         (R9)(R10*1), R12
-	LEAQ         (R12)(R10*2), R12
-	VMOVUPD      Z8, (R12)
-	VMOVUPD      Z6, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z5, (R12)
-	VMOVUPD      Z2, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z1, (R12)
-	VMOVUPD      Z4, (R12)(BX*1)
-	LEAQ         (R12)(R10*4), R12
-	VMOVUPD      Z0, (R12)
-	VMOVUPD      Z7, (R12)(BX*1)
-	ADDQ         $0x40, DI
-	ADDQ         $0x40, R9
-	SUBQ         $0x00000008, R11
-	CMPQ         R11, $0x00000008
-	JGE          loop168
-
-rest169:
-	TESTQ        R11, R11
-	JZ           whole170
-	MOVQ         $-1, R12
-	BZHIQ        R11, R12, R12
-	KMOVW        R12, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (DI)(DX*1), K1, Z1
-	LEAQ         (DI)(R8*8), R11
-	VMOVUPD.Z    (R11), K1, Z2
-	VMOVUPD.Z    (R11)(DX*1), K1, Z3
-	VADDPD       Z2, Z0, Z4
-	VSUBPD       Z2, Z0, Z0
-	VADDPD       Z3, Z1, Z2
-	VSUBPD       Z3, Z1, Z1
-	LEAQ         (DI)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z3
-	VMOVUPD.Z    (R11)(DX*1), K1, Z5
-	LEAQ         (R11)(R8*8), R11
-	VMOVUPD.Z    (R11), K1, Z6
-	VMOVUPD.Z    (R11)(DX*1), K1, Z7
-	VADDPD       Z6, Z3, Z8
-	VSUBPD       Z6, Z3, Z3
-	VADDPD       Z7, Z5, Z6
-	VSUBPD       Z7, Z5, Z5
-	VADDPD       Z8, Z4, Z7
-	VSUBPD       Z8, Z4, Z4
-	VADDPD       Z6, Z2, Z8
-	VSUBPD       Z6, Z2, Z2
-	VADDPD       Z5, Z0, Z6
-	VSUBPD       Z5, Z0, Z0
-	VADDPD       Z3, Z1, Z5
-	VSUBPD       Z3, Z1, Z1
-	LEAQ         (DI)(R8*1), R11
-	VMOVUPD.Z    (R11), K1, Z3
-	VMOVUPD.Z    (R11)(DX*1), K1, Z9
-	LEAQ         (R11)(R8*8), R11
-	VMOVUPD.Z    (R11), K1, Z10
-	VMOVUPD.Z    (R11)(DX*1), K1, Z11
-	VADDPD       Z10, Z3, Z12
-	VSUBPD       Z10, Z3, Z3
-	VADDPD       Z11, Z9, Z10
-	VSUBPD       Z11, Z9, Z9
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z11
-	VMOVUPD.Z    (R11)(DX*1), K1, Z13
-	LEAQ         (R11)(R8*8), R11
-	VMOVUPD.Z    (R11), K1, Z14
-	VMOVUPD.Z    (R11)(DX*1), K1, Z15
-	VADDPD       Z14, Z11, Z16
-	VSUBPD       Z14, Z11, Z11
-	VADDPD       Z15, Z13, Z14
-	VSUBPD       Z15, Z13, Z13
-	VADDPD       Z16, Z12, Z15
-	VSUBPD       Z16, Z12, Z12
-	VADDPD       Z14, Z10, Z16
-	VSUBPD       Z14, Z10, Z10
-	VADDPD       Z13, Z3, Z14
-	VSUBPD       Z13, Z3, Z3
-	VADDPD       Z11, Z9, Z13
-	VSUBPD       Z11, Z9, Z9
-	LEAQ         (DI)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z11
-	VMOVUPD.Z    (R11)(DX*1), K1, Z17
-	LEAQ         (R11)(R8*8), R11
-	VMOVUPD.Z    (R11), K1, Z18
-	VMOVUPD.Z    (R11)(DX*1), K1, Z19
-	VADDPD       Z18, Z11, Z20
-	VSUBPD       Z18, Z11, Z11
-	VADDPD       Z19, Z17, Z18
-	VSUBPD       Z19, Z17, Z17
-	LEAQ         (DI)(R8*2), R11
-	LEAQ         (R11)(R8*4), R11
-	VMOVUPD.Z    (R11), K1, Z19
-	VMOVUPD.Z    (R11)(DX*1), K1, Z21
-	LEAQ         (R11)(R8*8), R11
-	VMOVUPD.Z    (R11), K1, Z22
-	VMOVUPD.Z    (R11)(DX*1), K1, Z23
-	VADDPD       Z22, Z19, Z24
-	VSUBPD       Z22, Z19, Z19
-	VADDPD       Z23, Z21, Z22
-	VSUBPD       Z23, Z21, Z21
-	VADDPD       Z24, Z20, Z23
-	VSUBPD       Z24, Z20, Z20
-	VADDPD       Z22, Z18, Z24
-	VSUBPD       Z22, Z18, Z18
-	VADDPD       Z21, Z11, Z22
-	VSUBPD       Z21, Z11, Z11
-	VADDPD       Z19, Z17, Z21
-	VSUBPD       Z19, Z17, Z17
-	VMOVUPD      Z22, (AX)
-	VMOVUPD      Z17, 64(AX)
-	VMOVUPD      Z20, 128(AX)
-	VMOVUPD      Z18, 192(AX)
-	VMOVUPD      Z11, 256(AX)
-	VMOVUPD      Z21, 320(AX)
-	LEAQ         (DI)(R8*1), R11
-	LEAQ         (R11)(R8*2), R11
-	VMOVUPD.Z    (R11), K1, Z11
-	VMOVUPD.Z    (R11)(DX*1), K1, Z17
-	LEAQ         (R11)(R8*8), R11
-	VMOVUPD.Z    (R11), K1, Z18
-	VMOVUPD.Z    (R11)(DX*1), K1, Z19
-	VADDPD       Z18, Z11, Z20
-	VSUBPD       Z18, Z11, Z11
-	VADDPD       Z19, Z17, Z18
-	VSUBPD       Z19, Z17, Z17
-	LEAQ         (DI)(R8*1), DI
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPD.Z    (DI), K1, Z19
-	VMOVUPD.Z    (DI)(DX*1), K1, Z21
-	LEAQ         (DI)(R8*8), DI
-	VMOVUPD.Z    (DI), K1, Z22
-	VMOVUPD.Z    (DI)(DX*1), K1, Z25
-	VADDPD       Z22, Z19, Z26
-	VSUBPD       Z22, Z19, Z19
-	VADDPD       Z25, Z21, Z22
-	VSUBPD       Z25, Z21, Z21
-	VADDPD       Z26, Z20, Z25
-	VSUBPD       Z26, Z20, Z20
-	VADDPD       Z22, Z18, Z26
-	VSUBPD       Z22, Z18, Z18
-	VADDPD       Z21, Z11, Z22
-	VSUBPD       Z21, Z11, Z11
-	VADDPD       Z19, Z17, Z21
-	VSUBPD       Z19, Z17, Z17
-	VADDPD       Z23, Z7, Z19
-	VSUBPD       Z23, Z7, Z7
-	VADDPD       Z24, Z8, Z23
-	VSUBPD       Z24, Z8, Z8
-	VADDPD       Z25, Z15, Z24
-	VSUBPD       Z25, Z15, Z15
-	VADDPD       Z26, Z16, Z25
-	VSUBPD       Z26, Z16, Z16
-	VADDPD       Z24, Z19, Z26
-	VSUBPD       Z24, Z19, Z19
-	VADDPD       Z25, Z23, Z24
-	VSUBPD       Z25, Z23, Z23
-	VADDPD       Z16, Z7, Z25
-	VSUBPD       Z16, Z7, Z7
-	VADDPD       Z15, Z8, Z16
-	VSUBPD       Z15, Z8, Z8
-	VMOVUPD      Z26, K1, (R9)
-	VMOVUPD      Z24, K1, (R9)(BX*1)
-	LEAQ         (R9)(R10*4), DI
-	VMOVUPD      Z25, K1, (DI)
-	VMOVUPD      Z8, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z19, K1, (DI)
-	VMOVUPD      Z23, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z7, K1, (DI)
-	VMOVUPD      Z16, K1, (DI)(BX*1)
-	VMOVUPD      (AX), Z7
-	VMOVUPD      64(AX), Z8
-	VMULPD       constant7<>+0(SB), Z7, Z15
-	VFNMADD231PD constant8<>+0(SB), Z8, Z15
-	VMULPD       constant7<>+0(SB), Z8, Z8
-	VFMADD231PD  constant8<>+0(SB), Z7, Z8
-	VADDPD       Z15, Z6, Z7
-	VSUBPD       Z15, Z6, Z6
-	VADDPD       Z8, Z1, Z15
-	VSUBPD       Z8, Z1, Z1
-	VMULPD       constant9<>+0(SB), Z14, Z8
-	VFNMADD231PD constant10<>+0(SB), Z9, Z8
-	VMULPD       constant9<>+0(SB), Z9, Z9
-	VFMADD231PD  constant10<>+0(SB), Z14, Z9
-	VMULPD       constant11<>+0(SB), Z22, Z14
-	VFNMADD231PD constant12<>+0(SB), Z17, Z14
-	VMULPD       constant11<>+0(SB), Z17, Z17
-	VFMADD231PD  constant12<>+0(SB), Z22, Z17
-	VADDPD       Z14, Z8, Z16
-	VSUBPD       Z14, Z8, Z8
-	VADDPD       Z17, Z9, Z14
-	VSUBPD       Z17, Z9, Z9
-	VADDPD       Z16, Z7, Z17
-	VSUBPD       Z16, Z7, Z7
-	VADDPD       Z14, Z15, Z16
-	VSUBPD       Z14, Z15, Z14
-	VADDPD       Z9, Z6, Z15
-	VSUBPD       Z9, Z6, Z6
-	VADDPD       Z8, Z1, Z9
-	VSUBPD       Z8, Z1, Z1
-	LEAQ         (R9)(R10*1), DI
-	VMOVUPD      Z17, K1, (DI)
-	VMOVUPD      Z16, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z15, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z7, K1, (DI)
-	VMOVUPD      Z14, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z6, K1, (DI)
-	VMOVUPD      Z9, K1, (DI)(BX*1)
-	VMOVUPD      128(AX), Z1
-	VMOVUPD      192(AX), Z6
-	VMULPD       constant13<>+0(SB), Z1, Z1
-	VADDPD       Z6, Z4, Z7
-	VSUBPD       Z6, Z4, Z4
-	VADDPD       Z1, Z2, Z6
-	VSUBPD       Z1, Z2, Z1
-	VMULPD       constant7<>+0(SB), Z12, Z2
-	VFNMADD231PD constant8<>+0(SB), Z10, Z2
-	VMULPD       constant7<>+0(SB), Z10, Z10
-	VFMADD231PD  constant8<>+0(SB), Z12, Z10
-	VMULPD       constant8<>+0(SB), Z20, Z8
-	VFNMADD231PD constant8<>+0(SB), Z18, Z8
-	VMULPD       constant8<>+0(SB), Z18, Z18
-	VFMADD231PD  constant8<>+0(SB), Z20, Z18
-	VADDPD       Z8, Z2, Z9
-	VSUBPD       Z8, Z2, Z2
-	VADDPD       Z18, Z10, Z8
-	VSUBPD       Z18, Z10, Z10
-	VADDPD       Z9, Z7, Z12
-	VSUBPD       Z9, Z7, Z7
-	VADDPD       Z8, Z6, Z9
-	VSUBPD       Z8, Z6, Z6
-	VADDPD       Z10, Z4, Z8
-	VSUBPD       Z10, Z4, Z4
-	VADDPD       Z2, Z1, Z10
-	VSUBPD       Z2, Z1, Z1
-	LEAQ         (R9)(R10*2), DI
-	VMOVUPD      Z12, K1, (DI)
-	VMOVUPD      Z9, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z8, K1, (DI)
-	VMOVUPD      Z1, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z7, K1, (DI)
-	VMOVUPD      Z6, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z4, K1, (DI)
-	VMOVUPD      Z10, K1, (DI)(BX*1)
-	VMOVUPD      256(AX), Z1
-	VMOVUPD      320(AX), Z2
-	VMULPD       constant8<>+0(SB), Z1, Z4
-	VFNMADD231PD constant8<>+0(SB), Z2, Z4
-	VMULPD       constant8<>+0(SB), Z2, Z2
-	VFMADD231PD  constant8<>+0(SB), Z1, Z2
-	VADDPD       Z4, Z0, Z1
-	VSUBPD       Z4, Z0, Z0
-	VADDPD       Z2, Z5, Z4
-	VSUBPD       Z2, Z5, Z2
-	VMULPD       constant11<>+0(SB), Z3, Z5
-	VFNMADD231PD constant12<>+0(SB), Z13, Z5
-	VMULPD       constant11<>+0(SB), Z13, Z13
-	VFMADD231PD  constant12<>+0(SB), Z3, Z13
-	VMULPD       constant12<>+0(SB), Z11, Z3
-	VFNMADD231PD constant11<>+0(SB), Z21, Z3
-	VMULPD       constant12<>+0(SB), Z21, Z21
-	VFMADD231PD  constant11<>+0(SB), Z11, Z21
-	VADDPD       Z3, Z5, Z6
-	VSUBPD       Z3, Z5, Z3
-	VADDPD       Z21, Z13, Z5
-	VSUBPD       Z21, Z13, Z7
-	VADDPD       Z6, Z1, Z8
-	VSUBPD       Z6, Z1, Z1
-	VADDPD       Z5, Z4, Z6
-	VSUBPD       Z5, Z4, Z4
-	VADDPD       Z7, Z0, Z5
-	VSUBPD       Z7, Z0, Z0
-	VADDPD       Z3, Z2, Z7
-	VSUBPD       Z3, Z2, Z2
-	LEAQ         (R9)(R10*1), DI
-	LEAQ         (DI)(R10*2), DI
-	VMOVUPD      Z8, K1, (DI)
-	VMOVUPD      Z6, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z5, K1, (DI)
-	VMOVUPD      Z2, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z1, K1, (DI)
-	VMOVUPD      Z4, K1, (DI)(BX*1)
-	LEAQ         (DI)(R10*4), DI
-	VMOVUPD      Z0, K1, (DI)
-	VMOVUPD      Z7, K1, (DI)(BX*1)
-
-whole170:
-	ADDQ $0x20, CX
-	SUBQ $0x00000004, SI
-	CMPQ SI, $0x00000004
-	JGE  loop166
-
-rest167:
-	JMP done86
-
-next165:
-done86:
+next153:
+done80:
 	VZEROUPPER
 	RET

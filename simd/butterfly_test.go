@@ -12,7 +12,7 @@ func everyPass(rng *rand.Rand) []*Pass {
 	steps := func(radix int) []Step {
 		return []Step{{0, 3, 2 * radix, 1}, {2, 3, 0, 1}, {1, 3, 4 * radix, 2}}
 	}
-	passes := []*Pass{NewUnfold(steps(2), 0.7), NewFold(steps(2), -0.3), NewPass(12, steps(12), nil), NewPass(16, steps(16), nil)}
+	passes := []*Pass{NewUnfold(steps(2), 0.7), NewFold(steps(2), -0.3), NewPass(12, steps(12), nil)}
 	for _, radix := range []int{2, 3, 4, 5, 8} {
 		twiddles := make([]complex128, 3*(radix-1))
 		for i := range twiddles {

@@ -3,11 +3,8 @@
 package main
 
 import (
-	"math/bits"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 
 	"tsmpi/asm/internal/kernel"
 	"tsmpi/asm/internal/vec"
@@ -19,8 +16,8 @@ const (
 	kindFold   = 1
 )
 
-// parkingBytes is room for the twelve numbers that radix 16 parks under AVX2.
-const parkingBytes = 12 * 64
+// parkingBytes is room for the eight numbers that radix 12 parks under AVX2.
+const parkingBytes = 8 * 64
 
 func main() {
 	kernel.Generate("butterfly", kernel.Kernel{
@@ -33,7 +30,6 @@ func main() {
 // butterflies branches to the pass for the kind, with or without twiddles.
 func butterflies(w vec.Width) {
 	done := vec.Label("done")
-	build.Attributes(0) // the frame is too large to skip the stack check
 	stack := build.GP64()
 	build.LEAQ(build.AllocLocal(parkingBytes+64).Offset(63), stack)
 	build.ANDQ(operand.I8(-64), stack)
@@ -60,7 +56,6 @@ func butterflies(w vec.Width) {
 		}
 	}
 	variant(12, 0, (*butterfly).radix12)
-	variant(16, 0, (*butterfly).radix16)
 	build.Label(string(done))
 }
 
@@ -69,18 +64,17 @@ func butterflies(w vec.Width) {
 func pass(b butterfly, twiddles int, body func(*butterfly)) {
 	step := operand.Mem{Base: vec.Base("steps")}
 	b.factors = operand.Mem{Base: vec.Base("factors")}
-	b.src.imag, b.dst.imag = imagOffset("src"), imagOffset("dst")
 	vec.While(vec.Len("steps"), 4, func() {
-		b.src.seek("src", step)
-		b.dst.seek("dst", step.Offset(16))
-		for k := range min(twiddles, (b.Registers-vec.AVX2.Registers)/3) {
+		b.src, b.dst = newLegs("src", step), newLegs("dst", step.Offset(16))
+		// Twiddles stay in the registers that the legs and five temporaries leave.
+		for k := range min(twiddles, (b.Registers-2*(twiddles+1)-5)/2) {
 			b.twiddles = append(b.twiddles, b.twiddle(k+1))
 		}
 		left := vec.Int("width")
 		vec.While(left, b.Lanes, func() {
 			body(new(b))
-			build.ADDQ(operand.U8(b.Bytes()), b.src.first)
-			build.ADDQ(operand.U8(b.Bytes()), b.dst.first)
+			b.src.advance(b.Bytes())
+			b.dst.advance(b.Bytes())
 		})
 		whole := vec.Label("whole")
 		build.TESTQ(left, left)
@@ -93,44 +87,4 @@ func pass(b butterfly, twiddles int, body func(*butterfly)) {
 			build.ADDQ(operand.U8(16*twiddles), b.factors.Base)
 		}
 	})
-}
-
-// legs addresses the rows that a butterfly reads or writes.
-type legs struct {
-	first reg.Register // the real part of leg 0
-	apart reg.Register // bytes from one leg to the next
-	imag  reg.Register // bytes from a real part to its imaginary part
-
-	cursor reg.Register // the real part of the leg asked for last
-	leg    int
-}
-
-func imagOffset(side string) reg.Register {
-	offset := vec.Base(side + "Im")
-	build.SUBQ(vec.Base(side+"Re"), offset)
-	return offset
-}
-
-// seek points l at the first row and the spacing that are stored at step.
-func (l *legs) seek(side string, step operand.Mem) {
-	l.first, l.apart = vec.Int(side+"Stride"), build.GP64()
-	build.SHLQ(operand.U8(3), l.first)
-	build.MOVQ(l.first, l.apart)
-	build.IMULQ(step, l.first)
-	build.IMULQ(step.Offset(8), l.apart)
-	build.ADDQ(vec.Base(side+"Re"), l.first)
-}
-
-// at returns the addresses of leg k. It takes one instruction if the leg asked
-// for last is 1, 2, 4 or 8 before it.
-func (l *legs) at(k int) (re, im operand.Mem) {
-	if k < l.leg || l.cursor == nil || bits.OnesCount(uint(k)) < bits.OnesCount(uint(k-l.leg)) {
-		l.cursor, l.leg = l.first, 0
-	}
-	for l.leg < k {
-		jump, next := 1<<bits.TrailingZeros(uint(k-l.leg)), build.GP64()
-		build.LEAQ(operand.Mem{Base: l.cursor, Index: l.apart, Scale: uint8(jump)}, next)
-		l.cursor, l.leg = next, l.leg+jump
-	}
-	return operand.Mem{Base: l.cursor}, operand.Mem{Base: l.cursor, Index: l.imag, Scale: 1}
 }

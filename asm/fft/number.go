@@ -43,10 +43,9 @@ func (b *butterfly) load(k int) number {
 		return x
 	}
 	if k <= len(b.twiddles) {
-		return b.rotated(x, b.twiddles[k-1].re, b.twiddles[k-1].im)
+		return b.rotated(x, b.twiddles[k-1])
 	}
-	w := b.twiddle(k)
-	return b.rotated(x, w.re, w.im)
+	return b.rotated(x, b.twiddle(k))
 }
 
 // twiddle loads that of leg k.
@@ -54,28 +53,14 @@ func (b *butterfly) twiddle(k int) number {
 	return number{b.Broadcast(b.factors.Offset(16*k - 16)), b.Broadcast(b.factors.Offset(16*k - 8))}
 }
 
-// rotated returns x(cos + i sin), and overwrites x.
-func (b *butterfly) rotated(x number, cos, sin operand.Op) number {
+// rotated returns w times x, and overwrites x.
+func (b *butterfly) rotated(x, w number) number {
 	y := number{b.New(), x.im}
-	build.VMULPD(cos, x.re, y.re)
-	build.VFNMADD231PD(sin, x.im, y.re)
-	build.VMULPD(cos, x.im, y.im)
-	build.VFMADD231PD(sin, x.re, y.im)
+	build.VMULPD(w.re, x.re, y.re)
+	build.VFNMADD231PD(w.im, x.im, y.re)
+	build.VMULPD(w.re, x.im, y.im)
+	build.VFMADD231PD(w.im, x.re, y.im)
 	return y
-}
-
-// sixteenths returns x exp(-2πik/16), and overwrites x.
-func (b *butterfly) sixteenths(x number, k int) number {
-	const cos1, sin1, half = 0.923879532511286756128183189396788287, 0.382683432365089771728459984030398867, math.Sqrt2 / 2
-	switch k {
-	case 0:
-		return x
-	case 4:
-		build.VMULPD(constant(-1), x.re, x.re)
-		return number{x.im, x.re}
-	}
-	w := [...][2]float64{1: {cos1, -sin1}, 2: {half, -half}, 3: {sin1, -cos1}, 6: {-half, -half}, 9: {-cos1, sin1}}[k]
-	return b.rotated(x, constant(w[0]), constant(w[1]))
 }
 
 func (b *butterfly) store(k int, x number) {

@@ -106,16 +106,6 @@ func (b *butterfly) radix12() {
 	}
 }
 
-// radix16 fuses two passes of radix 4.
-func (b *butterfly) radix16() {
-	y := b.fours(4, func(i, j int) int { return i + 4*j })
-	for k := range 4 {
-		for j, z := range b.four(func(i int) number { return b.sixteenths(y[i][k](), i*k) }) {
-			b.store(k+4*j, z)
-		}
-	}
-}
-
 // unfold takes the legs a and b to c(a-ib) and c(a+ib).
 func (b *butterfly) unfold() {
 	b.storePair(0, 1, b.scaled(b.load(0)), b.scaled(b.load(1)), turned, 1)
