@@ -148,15 +148,20 @@ func (a *sampler) settled(p panel) bool {
 	if grain > 0.25 || share < narrowest || p.error <= 2*epsilon*size+grain*(high-low) {
 		return true
 	}
-	return p.error < 1e-5*max(size, a.norm) && a.noisy(p)
+	if p.error < 1e-5*max(size, a.norm) {
+		return a.noisy(p, 0x1p-20)
+	}
+	// A function that is nothing but rounding changes under a far smaller nudge.
+	return share > 1e-4 && a.noisy(p, 0x1p-36)
 }
 
 // noisy reports whether p's error is rounding inside the function itself, as
 // in (exp(x)-1)/x near 0. Unlike a real feature, that changes entirely when
-// the nodes move a little. Bisection would only close in on the worst of it.
-func (a *sampler) noisy(p panel) bool {
+// the nodes move by the given part of the panel. Bisection would only close in
+// on the worst of it.
+func (a *sampler) noisy(p panel, part float64) bool {
 	var change [panelPoints]float64
-	nudge := 0x1p-20 * (p.hi - p.lo)
+	nudge := part * (p.hi - p.lo)
 	a.evaluate(change[:], p.lo+nudge, p.hi-nudge/3)
 	for i, v := range p.values {
 		change[i] -= v

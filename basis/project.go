@@ -17,10 +17,11 @@ const tableLimit = 1 << 20
 // rounding is exactly zero. The error is a *FunctionError.
 //
 // The integrals are composite Gauss rules on panels that are bisected until a
-// polynomial matches f on each, so f may have jumps, kinks, square-integrable
-// poles and up to about 30,000 oscillations. The first samples are at most
-// 0.3% of the interval apart: a feature that leaves no trace on any of them,
-// even in the last digits, is missed.
+// polynomial matches f on each, so f may have kinks, square-integrable
+// poles, some 300 jumps or 30,000 oscillations. Beyond that the work is cut
+// short, and f is refused unless about six digits remain. The first samples are
+// at most 0.32% of the interval apart: a feature that leaves no trace on any of
+// them, even in the last digits, is missed.
 func (s Space) Project(f func(float64) float64) (coef []float64, tail float64, err error) {
 	start := s.firstPanels()
 	a := sampler{space: s, f: f}

@@ -87,6 +87,7 @@ func TestProjectJumps(t *testing.T) {
 // The mean and the norm of each function on [0, 1] are known in closed form.
 func TestProjectHardFunctions(t *testing.T) {
 	const width, fast = 1e-3, 20000.0
+	peak := func(x float64) float64 { return math.Exp(-x * x / (width * width)) }
 	for name, c := range map[string]struct {
 		f                       func(float64) float64
 		mean, square, tolerance float64
@@ -101,8 +102,8 @@ func TestProjectHardFunctions(t *testing.T) {
 		"layer":         {func(x float64) float64 { return 1 + math.Exp(-1e8*x) }, 1 + 1e-8, 1 + 2.5e-8, 1e-15},
 		"oscillation":   {func(x float64) float64 { return math.Cos(fast * x) }, math.Sin(fast) / fast, 0.5 + math.Sin(2*fast)/(4*fast), 1e-13},
 		"cancellation":  {func(x float64) float64 { return (1e6 + x) - 1e6 }, 0.5, 1.0 / 3, 1e-10},
-		"peak":          {func(x float64) float64 { return math.Exp(-math.Pow((x-0.4687)/width, 2)) }, width * math.SqrtPi, width * math.SqrtPi / math.Sqrt2, 1e-16},
-		"peak on a rug": {func(x float64) float64 { return 1 + math.Exp(-math.Pow((x-0.5327)/width, 2)) }, 1 + width*math.SqrtPi, 1 + width*math.SqrtPi*(2+1/math.Sqrt2), 1e-15},
+		"peak":          {func(x float64) float64 { return peak(x - 0.4687) }, width * math.SqrtPi, width * math.SqrtPi / math.Sqrt2, 1e-16},
+		"peak on a rug": {func(x float64) float64 { return 1 + peak(x-0.5327) }, 1 + width*math.SqrtPi, 1 + width*math.SqrtPi*(2+1/math.Sqrt2), 1e-15},
 	} {
 		for _, periodic := range []bool{false, true} {
 			coef, tail := project(t, Space{Periodic: periodic, Hi: 1, Modes: 41}, c.f)
@@ -118,6 +119,7 @@ func TestProjectCancellingFormulas(t *testing.T) {
 		naive, stable func(float64) float64
 		tolerance     float64
 	}{
+		"zero":   {func(x float64) float64 { return math.Sin(x)*math.Sin(x) + math.Cos(x)*math.Cos(x) - 1 }, func(float64) float64 { return 0 }, 1e-15},
 		"simple": {func(x float64) float64 { return (math.Exp(x) - 1) / x }, func(x float64) float64 { return math.Expm1(x) / x }, 1e-12},
 		"double": {func(x float64) float64 { return (1 - math.Cos(x)) / (x * x) }, func(x float64) float64 { return 2 * math.Pow(math.Sin(x/2)/x, 2) }, 1e-7},
 	} {
