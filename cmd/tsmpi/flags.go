@@ -10,6 +10,7 @@ type commandLine struct {
 	Check checkCommand `cmd:"" help:"Validate a job, and show it as understood with its size."`
 	Eval  evalCommand  `cmd:"" help:"Print a solution's values at the points of a CSV file."`
 	Stats statsCommand `cmd:"" help:"Print a solution's mean, deviation and integral over the box."`
+	Bench benchCommand `cmd:"" help:"Time one Adam update of each stage."`
 }
 
 type sourceFlags struct {
@@ -77,3 +78,11 @@ type statsCommand struct {
 }
 
 func (c *statsCommand) Run(s *command.Session) error { return s.Stats(command.StatsOptions(*c)) }
+
+type benchCommand struct {
+	sourceFlags
+	machineFlags
+	JSON bool `name:"json" help:"Print JSON."`
+}
+
+func (c *benchCommand) Run(s *command.Session) error { return s.Bench(c.source(), c.machine(), c.JSON) }

@@ -1,0 +1,74 @@
+package checkpoint
+
+import (
+	"bytes"
+	"math"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"tsmpi/internal/npz"
+	"tsmpi/solver/problem"
+	"tsmpi/solver/state"
+)
+
+// sample is what testdata/version1.npz holds.
+var sample = &Checkpoint{
+	Fingerprint: "0123abcd", Method: problem.Adam, Seconds: 12.5,
+	State: state.Arrays{
+		"adam.mean": {1, -0.1, 5e-324, math.MaxFloat64, math.Inf(1)},
+		"seconds":   {3},
+		"empty":     {},
+	},
+}
+
+func encode(t *testing.T, c *Checkpoint) []byte {
+	t.Helper()
+	file, err := c.Encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func TestDecode(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/version1.npz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, file := range map[string][]byte{"format 1": fixture, "today's format": encode(t, sample)} {
+		if got, err := Decode(file); err != nil || !reflect.DeepEqual(got, sample) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestNoDamageGoesUnnoticed(t *testing.T) {
+	file := encode(t, sample)
+	for i := range file {
+		if _, err := Decode(file[:i]); err == nil {
+			t.Fatalf("the first %d bytes decode", i)
+		}
+		flipped := bytes.Clone(file)
+		flipped[i] ^= 1 << (i % 8)
+		if got, err := Decode(flipped); err == nil && !reflect.DeepEqual(got, sample) {
+			t.Fatalf("a flipped bit in byte %d gives %+v", i, got)
+		}
+	}
+}
+
+func TestOtherArchivesAreRefused(t *testing.T) {
+	for want, arrays := range map[string]map[string][]float64{
+		"has format 2":     {versionName: {2}},
+		"not a checkpoint": {"x": {1}},
+	} {
+		var file bytes.Buffer
+		if err := npz.Write(&file, arrays); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Decode(file.Bytes()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
