@@ -60,3 +60,9 @@ test-avx512:
 bench: build
 	$(GO) build -C bench -o bench .
 	bench/bench -python '$(JAX_PYTHON)' $(SECTIONS)
+
+.PHONY: accuracy
+
+# Rewrites the table of docs/accuracy.md. CASES='torsion-20' only prints those rows.
+accuracy:
+	$(GO) run ./tools/accuracy $(CASES)

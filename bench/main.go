@@ -12,6 +12,8 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+
+	"tsmpi/internal/doctable"
 )
 
 // sections holds what measures each table, by the name in the table's markers.
@@ -51,9 +53,10 @@ func run(name string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(t.markdown())
+	text := doctable.Markdown(t.header, t.rows, t.note)
+	fmt.Println(text)
 	if *document == "" {
 		return nil
 	}
-	return rewrite(*document, name, t.markdown())
+	return doctable.Rewrite(*document, name, text)
 }

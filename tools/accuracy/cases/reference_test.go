@@ -1,0 +1,37 @@
+package cases
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"tsmpi/basis"
+	"tsmpi/cpfactor/train"
+	"tsmpi/solver/solution"
+)
+
+func TestTorsionReferenceHasTheFiguresOfItsHeader(t *testing.T) {
+	const modes = 120
+	for dim, want := range map[int][2]float64{2: {0.0351442537388, 0.0736713532815}, 20: {8.49998717406e-4, 0.0230834499974}, 100: {3.8118722743e-5, 0.0148296377567}} {
+		cp, err := torsion(dim, modes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := &solution.Solution{Slabs: []solution.Slab{{
+			Spaces: append([]basis.Space{{Hi: 1, Modes: 1}}, slices.Repeat([]basis.Space{{Hi: 1, Modes: modes}}, dim)...),
+			Chain:  train.Zero(append([]int{1}, slices.Repeat([]int{modes}, dim)...)), Components: cp,
+		}}}
+		stats, _ := s.Stats(1, nil)
+		centre := s.Slice(slices.Repeat([]float64{0.5}, dim+1), solution.Cut{Axis: 1, At: []float64{0.5}})[0]
+		if got := [2]float64{stats.Mean.Float(), centre.Float()}; math.Abs(got[0]/want[0]-1) > 1e-9 || math.Abs(got[1]/want[1]-1) > 1e-8 {
+			t.Errorf("d = %d: got %v, want %v", dim, got, want)
+		}
+	}
+}
+
+func TestDiffusionReferenceHasTheFigureOfItsHeader(t *testing.T) {
+	corner := append([]float64{0.5}, slices.Repeat([]float64{1}, diffusionDim-1)...)
+	if got := diffusion()(0, corner); math.Abs(got-0.12618549) > 1e-8 {
+		t.Errorf("got %v", got)
+	}
+}
