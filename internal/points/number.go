@@ -11,6 +11,7 @@ import (
 var (
 	decimalComma = regexp.MustCompile(`^[-+]?\d*,\d+([eE][-+]?\d+)?$`)
 	grouped      = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	separated    = regexp.MustCompile(`^[-+]?\d{1,3}([.,'\p{Zs}]\d{3})+([.,]\d+)?$`)
 	// spellings replaces the Unicode minus and Fortran's exponent letter.
 	spellings = strings.NewReplacer("−", "-", "D", "e", "d", "e")
 )
@@ -42,6 +43,9 @@ func (n *numbers) parse(cell string) (x float64, thousands bool, err error) {
 		thousands, plain = !n.comma, strings.Replace(plain, ",", ".", 1)
 	}
 	if x, err = strconv.ParseFloat(plain, 64); err != nil && !errors.Is(err, strconv.ErrRange) {
+		if separated.MatchString(plain) {
+			return 0, false, fmt.Errorf("= %.40q has thousands separators: save the numbers without them", cell)
+		}
 		return 0, false, fmt.Errorf("= %.40q is not a number", cell)
 	}
 	return x, thousands, n.mixed()

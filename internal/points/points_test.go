@@ -137,6 +137,7 @@ func TestFaultsNameTheRowAndTheCause(t *testing.T) {
 		{stationary, "0,0,0\n", "it has 3 columns and no header"},
 		{timedLine, "0,5\n1,0\n", "may be x1 and t, or x1 with a decimal comma"},
 		{wideLine, "x1,u\n\"1,234\",0\n", "may be 1.234 or 1234"},
+		{wideLine, "x1\n1.234,5\n", "has thousands separators"},
 		{wideLine, "x1\n1,234\n", "may be 1.234 or 1234"},
 		{wideLine, "x1\n1.234\n0,5\n", "whose point may separate thousands"},
 	} {
