@@ -68,21 +68,25 @@ func (w workload) String() string {
 type timing struct {
 	Peak   float64 `json:"peak_gflops"`
 	Stages []struct {
-		Flops   float64            `json:"flops_per_update"`
-		Seconds float64            `json:"seconds_per_update"`
-		Gflops  float64            `json:"gflops"`
-		Shares  map[string]float64 `json:"shares"`
+		Flops   float64 `json:"flops_per_update"`
+		Seconds float64 `json:"seconds_per_update"`
+		Gflops  float64 `json:"gflops"`
 	}
 	mebibytes float64
 }
 
-func (w workload) time(set simd.ISA) (t timing, err error) {
+// command returns the command line of `tsmpi bench`.
+func (w workload) command(set simd.ISA) []string {
 	var stages []string
 	for _, rank := range w.ranks {
 		stages = append(stages, fmt.Sprintf("{rank=%d,steps=1000}", rank))
 	}
-	output, mebibytes, err := onOneCore(*binary, "bench", "jobs/"+w.job+".toml", "--json", "--threads=1", "--isa="+set.String(),
-		"--set=solver.method=adam", fmt.Sprintf("--set=domain.dim=%d", w.dim), "--set=solver.stages=["+strings.Join(stages, ",")+"]")
+	return []string{*binary, "bench", "jobs/" + w.job + ".toml", "--threads=1", "--isa=" + set.String(),
+		"--set=solver.method=adam", fmt.Sprintf("--set=domain.dim=%d", w.dim), "--set=solver.stages=[" + strings.Join(stages, ",") + "]"}
+}
+
+func (w workload) time(set simd.ISA) (t timing, err error) {
+	output, mebibytes, err := onOneCore(append(w.command(set), "--json")...)
 	if err != nil {
 		return t, err
 	}
@@ -91,6 +95,23 @@ func (w workload) time(set simd.ISA) (t timing, err error) {
 		err = fmt.Errorf("%v: got %d stages", w, len(t.Stages))
 	}
 	return t, err
+}
+
+// transforms returns the share of an update spent in transforms, from the last
+// two lines of the readable form: the header and a single stage.
+func (w workload) transforms(set simd.ISA) (string, error) {
+	output, _, err := onOneCore(w.command(set)...)
+	if err != nil {
+		return "", err
+	}
+	_, rest, found := strings.Cut(string(output), "transforms")
+	header, row, _ := strings.Cut(rest, "\n")
+	cells := strings.Fields(row)
+	column := len(cells) - 1 - len(strings.Fields(header))
+	if !found || column < 0 {
+		return "", fmt.Errorf("no share of transforms in:\n%s", output)
+	}
+	return cells[column], nil
 }
 
 // timeJAX returns the seconds of an update of the same objective in JAX.

@@ -102,9 +102,13 @@ func updateTable() (table, error) {
 	all := entries(workload{"bench-cubic", 10, []int{24}}, workload{"bench-cubic", 10, []int{16}}, workload{"bench-periodic", 10, []int{16}})
 	runs, err := alternate(all, nil)
 	for i, run := range runs {
+		share, err := all[i].transforms(all[i].set)
+		if err != nil {
+			return t, err
+		}
 		s := run.Stages[0]
 		t.rows = append(t.rows, []string{all[i].String(), all[i].set.String(), milliseconds(s.Seconds), fmt.Sprintf("%.1f", s.Gflops),
-			fmt.Sprintf("%.0f%%", 100*s.Gflops/run.Peak), fmt.Sprintf("%.1f%%", 100*s.Shares["transforms"])})
+			fmt.Sprintf("%.0f%%", 100*s.Gflops/run.Peak), share})
 	}
 	return t, err
 }
