@@ -119,7 +119,7 @@ func (r *run) judge() (met bool, err error) {
 		if l.Resting() {
 			answer = r.better()
 			doubt := max(l.Doubt().Relative(), l.Fine.Eps)
-			if l.Exhausted() != refine.None || l.Coarse != nil && doubt < answer.Estimate.Relative() && l.Deep(answer.Estimate.Relative()/10) ||
+			if l.Exhausted() != refine.None || l.Coarse != nil && doubt < answer.Estimate.Relative() && l.Deep(answer.Estimate.Relative()) ||
 				answer.Estimate.Plus(doubt).Excess(settings) <= 1 {
 				break
 			}

@@ -47,6 +47,12 @@ func (s *search) polish(best trial) trial {
 // side is the components' sites on one side of a bond: their Gram matrix, and their overlap with the target's states.
 type side struct{ gram, overlap linalg.Matrix }
 
+// edge returns the side that has no sites.
+func edge(rank int) side {
+	ones := slices.Repeat([]float64{1}, rank*rank)
+	return side{linalg.Matrix{Rows: rank, Cols: rank, Data: ones}, linalg.Matrix{Rows: rank, Cols: 1, Data: ones[:rank]}}
+}
+
 func (s *search) extended(from side, factor linalg.Matrix, core train.Core) side {
 	gram := s.w.MulT(factor, factor)
 	for i, v := range from.gram.Data {
@@ -55,27 +61,24 @@ func (s *search) extended(from side, factor linalg.Matrix, core train.Core) side
 	return side{gram, s.w.Mul(train.KhatriRao(from.overlap, factor), core.Tall())}
 }
 
-// sweeps returns the components after a batch of sweeps, each of which starts a
-// step further along the line from the one before.
+// sweeps returns the components after a batch of sweeps.
 func (s *search) sweeps(cp *cpfactor.Tensor, ridge float64) *cpfactor.Tensor {
 	rank, sites := cp.Rank(), len(cp.Factors)
 	factors, weights := slices.Clone(cp.Factors), make([]float64, rank)
 	for a, scale := range cp.Scales {
 		weights[a] = scale.Float()
 	}
-	ones := slices.Repeat([]float64{1}, rank*rank)
-	edge := side{linalg.Matrix{Rows: rank, Cols: rank, Data: ones}, linalg.Matrix{Rows: rank, Cols: 1, Data: ones[:rank]}}
 	mirrored, modes := make([]train.Core, sites), make([]linalg.Matrix, sites)
 	for j, c := range s.target.Cores {
 		mirrored[j], modes[j] = c.Mirrored(), c.ByMode()
 	}
 	after := make([]side, sites+1)
-	after[sites] = edge
+	after[sites] = edge(rank)
 	for range batch {
 		for j := sites - 1; j > 0; j-- {
 			after[j] = s.extended(after[j+1], factors[j], mirrored[j])
 		}
-		before := edge
+		before := edge(rank)
 		for j := range sites {
 			factors[j] = s.solved(before, after[j+1], modes[j], factors[j], weights, ridge)
 			before = s.extended(before, factors[j], s.target.Cores[j])

@@ -1,17 +1,22 @@
 package fit
 
 import (
+	"math"
+
 	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
 )
 
-// maxWeight is, as a multiple of the target's norm, the largest weight with which a seed may enter.
-const maxWeight = 300
+const (
+	// maxWeight is, as a multiple of the target's norm, the largest weight with which a seed may enter.
+	maxWeight = 300
+	// gramLimit is the error down to which a Gram matrix can tell the seeds apart.
+	gramLimit = 3e-6
+)
 
 // selected picks seeds by orthogonal matching pursuit, and solves exactly for
-// their factors on site 0. Good seeds are nearly dependent, so it works in
-// orthonormal coordinates and not on their Gram matrix.
+// their factors on site 0.
 func (s *search) selected(seeds *cpfactor.Tensor) trial {
 	pool, wanted, offered := s.coordinates(seeds)
 	var picks []int
@@ -72,9 +77,43 @@ func (s *search) coordinates(seeds *cpfactor.Tensor) (pool *cpfactor.Tensor, wan
 		pool.Append(cpfactor.Scaled{Frac: 1}, reduced.Component(a))
 		pool.Scales[a] = cpfactor.Scaled{Frac: 1}
 	}
+	var rows linalg.Matrix
+	if s.eps > gramLimit {
+		rows = s.byGram(pool)
+	} else {
+		rows = s.byTrain(pool, modes)
+	}
+	return pool, rows.Band(0, own), rows.Band(own, modes[0])
+}
+
+// byGram returns the coordinates as a square root of their Gram matrix, which is quick but keeps half the digits.
+func (s *search) byGram(pool *cpfactor.Tensor) linalg.Matrix {
+	count, first := pool.Rank(), s.target.Cores[0].Tall()
+	seeds := edge(count)
+	for j := len(pool.Factors) - 1; j > 0; j-- {
+		seeds = s.extended(seeds, pool.Factors[j], s.target.Cores[j].Mirrored())
+	}
+	own, cross := s.w.MulT(first, first), s.w.MulT(first, seeds.overlap)
+	gram := own.Resized(own.Rows+count, own.Rows+count)
+	for a := range count {
+		copy(gram.Row(own.Rows + a)[own.Rows:], seeds.gram.Row(a))
+		for i := range own.Rows {
+			gram.Set(i, own.Rows+a, cross.At(i, a))
+			gram.Set(own.Rows+a, i, cross.At(i, a))
+		}
+	}
+	values, rows := s.w.SymEigen(gram)
+	for i := range rows.Data {
+		rows.Data[i] *= math.Sqrt(max(values[i%len(values)], 0))
+	}
+	return rows
+}
+
+// byTrain returns the coordinates by rounding the seeds and the target together.
+func (s *search) byTrain(pool *cpfactor.Tensor, modes []int) linalg.Matrix {
 	accuracy := train.Accuracy{Absolute: cpfactor.NewScaled(s.eps/(10*maxWeight), 0)}
 	joint := train.RightOrthogonal(s.w, accuracy.Compress(s.w, train.Components(pool, 0, s.target.Resized(modes)), 3*s.target.Width()))
 	rows := joint.Cores[0].Tall()
 	linalg.Scale(cpfactor.Scaled{Frac: 1, Exp: joint.Exp}.Float(), rows.Data)
-	return pool, rows.Band(0, own), rows.Band(own, modes[0])
+	return rows
 }

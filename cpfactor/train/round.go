@@ -57,7 +57,12 @@ func Round(w *linalg.Work, t *Train, eps float64) *Train { return Accuracy{Relat
 // Round truncates the singular values between each two sites. The result is
 // left-orthogonal: its last core holds the norm, apart from Exp.
 func (a Accuracy) Round(w *linalg.Work, t *Train) *Train {
-	out := RightOrthogonal(w, t)
+	return a.RoundOrthogonal(w, RightOrthogonal(w, t))
+}
+
+// RoundOrthogonal is Round for a train that is right-orthogonal already.
+func (a Accuracy) RoundOrthogonal(w *linalg.Work, t *Train) *Train {
+	out := t.Copy()
 	norm := linalg.Norm(out.Cores[0].Data)
 	allowed := max(a.Relative*norm, a.Absolute.Over(cpfactor.Scaled{Frac: 1, Exp: out.Exp}))
 	if norm <= allowed {

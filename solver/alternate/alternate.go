@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// Accuracy is the error to stop at, and the largest width.
 	Accuracy train.Accuracy
+	// Precision is the relative change in the operator that is allowed for the sake of speed.
+	Precision float64
 	// Seed starts the residual's train.
 	Seed uint64
 	// Pause is called after each local solve; an error ends the solve.
@@ -63,6 +65,7 @@ func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts O
 	s := newSweeper(w, op, rhs, guess, opts)
 	best := Result{X: guess, Outcome: Stalled}
 	var mark cpfactor.Scaled
+	var kept iterate
 	idle, widest := 0, 0
 	for sweep := 0; sweep < maxSweeps && idle < patience; sweep++ {
 		moved, norm, err := s.sweep()
@@ -81,10 +84,10 @@ func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts O
 		}
 		// The first sweep follows a random residual, so it cannot vouch for itself.
 		if sweep <= 1 || moved.Over(best.Error) < 1 {
-			best.X, best.Error = s.solution(), moved
+			kept, best.Error = iterate{s.x.Copy(), s.mirrored}, moved
 		}
 		if sweep > 0 && moved.Over(norm.Times(opts.Accuracy.Relative).Max(opts.Accuracy.Absolute)) <= 1 {
-			best.X, best.Error, best.Outcome = s.solution(), moved, Converged
+			kept, best.Error, best.Outcome = iterate{s.x, s.mirrored}, moved, Converged
 			break
 		}
 	}
@@ -94,6 +97,8 @@ func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts O
 	if best.Outcome != Converged && best.Error.Frac == 0 {
 		best.Error = train.Norm(w, rhs).Max(train.Norm(w, guess))
 	}
-	best.X = s.rounding().Round(w, best.X)
+	if kept.x != nil {
+		best.X = s.solution(kept)
+	}
 	return best, nil
 }

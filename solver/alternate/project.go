@@ -3,14 +3,91 @@ package alternate
 import (
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
-	"tsmpi/solver/discrete"
 )
 
 // projected is the operator's sites on one side of a bond, between two sets of
 // orthonormal states: a matrix for each of its own states, times 2^exp.
 type projected struct {
 	states []linalg.Matrix
-	exp    int
+	// scalars is not zero for a state whose matrix is that multiple of the identity.
+	scalars []float64
+	exp     int
+}
+
+// term is a core times a weight.
+type term struct {
+	train.Core
+	weight float64
+}
+
+// halfway is the operator's sites up to and including one, applied to a core:
+// a term for each right state of the operator.
+type halfway struct {
+	states []term
+	// scalars is as in projected, should the same core be the test functions.
+	scalars            []float64
+	left, modes, right int
+	exp                int
+}
+
+func (a *arena) applyLeft(left projected, at site, x train.Core) halfway {
+	h := halfway{make([]term, len(at.into)), make([]float64, len(at.into)), left.states[0].Rows, x.Modes, x.Right, left.exp}
+	images := make([]term, len(left.states))
+	for s, m := range left.states {
+		if images[s] = (term{x, left.scalars[s]}); left.scalars[s] == 0 {
+			images[s] = term{a.onLeft(m, false, x), 1}
+		}
+	}
+	for to, blocks := range at.into {
+		if len(blocks) == 1 && blocks[0].Matrix == nil {
+			b := blocks[0]
+			h.states[to], h.scalars[to] = term{images[b.From].Core, b.Weight * images[b.From].weight}, b.Weight*left.scalars[b.From]
+			continue
+		}
+		sum := a.core(h.left, h.modes, h.right)
+		clear(sum.Data)
+		for _, b := range blocks {
+			b.addTo(a, sum, images[b.From])
+		}
+		h.states[to] = term{sum, 1}
+	}
+	return h
+}
+
+// finish applies the sites to the right, and returns the core without its power of two.
+func (a *arena) finish(h halfway, right projected) train.Core {
+	y := a.core(h.left, h.modes, right.states[0].Rows)
+	clear(y.Data)
+	for s, t := range h.states {
+		if right.scalars[s] != 0 {
+			linalg.Axpy(t.weight*right.scalars[s], t.Data, y.Data)
+		} else {
+			a.Gemm(false, true, t.weight, t.Tall(), right.states[s], 1, y.Tall())
+		}
+	}
+	return y
+}
+
+// project returns the projection past a site, between the cores test and trial.
+// Only if they are the same can a state's matrix be a multiple of the identity.
+func (a *arena) project(left projected, at site, test, trial train.Core) projected {
+	defer func(top int) { a.used = top }(a.used)
+	h, same := a.applyLeft(left, at, trial), &test.Data[0] == &trial.Data[0]
+	all := linalg.New(len(h.states)*test.Right, h.right)
+	p := projected{scalars: make([]float64, len(h.states)), exp: h.exp}
+	for s, t := range h.states {
+		m := all.Band(s*test.Right, (s+1)*test.Right)
+		if p.states = append(p.states, m); same && h.scalars[s] != 0 {
+			p.scalars[s] = h.scalars[s]
+			linalg.Axpy(h.scalars[s], linalg.Identity(m.Rows).Data, m.Data)
+		} else {
+			a.Gemm(true, false, t.weight, test.Tall(), t.Tall(), 0, m)
+		}
+	}
+	if !same {
+		p.exp += train.Rescale(all.Data)
+	}
+	return p
 }
 
 // overlap is the right-hand side's sites on one side of a bond, tested against
@@ -20,78 +97,8 @@ type overlap struct {
 	exp int
 }
 
-// halfway is the operator's sites up to and including one, applied to a core:
-// for each right state of the operator, an array indexed by (mode, left, right).
-type halfway struct {
-	states      []linalg.Matrix
-	left, right int
-	exp         int
-}
-
-func applyLeft(w *linalg.Work, left projected, site discrete.Site, x train.Core) halfway {
-	h := halfway{make([]linalg.Matrix, site.Right), left.states[0].Rows, x.Right, left.exp}
-	for s := range h.states {
-		h.states[s] = linalg.New(x.Modes, h.left*x.Right)
-	}
-	images := make([]linalg.Matrix, site.Left)
-	for _, b := range site.Blocks {
-		if images[b.From].Data == nil {
-			images[b.From] = train.Core{Left: h.left, Modes: x.Modes, Right: x.Right, Data: w.Mul(left.states[b.From], x.Wide()).Data}.ByMode()
-		}
-		if b.Matrix == nil {
-			linalg.Axpy(b.Weight, images[b.From].Data, h.states[b.To].Data)
-		} else {
-			w.Gemm(false, false, b.Weight, *b.Matrix, images[b.From], 1, h.states[b.To])
-		}
-	}
-	return h
-}
-
-func (h halfway) tall(state int) linalg.Matrix {
-	return h.states[state].Shaped(h.states[state].Rows*h.left, h.right)
-}
-
-// finish applies the sites to the right, and returns the core without its power of two.
-func (h halfway) finish(w *linalg.Work, right projected) train.Core {
-	modes, cols := h.states[0].Rows, right.states[0].Rows
-	y := linalg.New(modes*h.left, cols)
-	for s, m := range right.states {
-		w.Gemm(false, true, 1, h.tall(s), m, 1, y)
-	}
-	return train.FromModes(y.Shaped(modes, h.left*cols), h.left, cols)
-}
-
-// tested returns the projection past this site, with test as its core of test functions.
-func (h halfway) tested(w *linalg.Work, test train.Core) projected {
-	rows := test.ByMode().Shaped(test.Modes*test.Left, test.Right)
-	all := linalg.New(len(h.states)*test.Right, h.right)
-	p := projected{exp: h.exp}
-	for s := range h.states {
-		p.states = append(p.states, all.Band(s*test.Right, (s+1)*test.Right))
-		w.Gemm(true, false, 1, rows, h.tall(s), 0, p.states[s])
-	}
-	return p
-}
-
-// rescaled moves the size of the matrices into the exponent.
-func (p projected) rescaled() projected {
-	first := p.states[0].Data
-	p.exp += train.Rescale(first[:len(first)*len(p.states)])
-	return p
-}
-
-// source is the right-hand side's core on a site, with the sites to its left tested.
-type source struct {
-	train.Core
-	exp int
-}
-
-func (s source) finish(w *linalg.Work, right overlap) source {
-	c := train.Core{Left: s.Left, Modes: s.Modes, Right: right.Rows, Data: w.MulT(s.Tall(), right.Matrix).Data}
-	return source{c, s.exp + right.exp + train.Rescale(c.Data)}
-}
-
-func (s source) tested(w *linalg.Work, test train.Core) overlap {
-	m := w.TMul(test.Tall(), s.Tall())
-	return overlap{m, s.exp + train.Rescale(m.Data)}
+// overlap returns the overlap past a site, whose right-hand side and test functions are given.
+func (a *arena) overlap(left overlap, rhs, test train.Core) overlap {
+	m := a.TMul(test.Tall(), a.onLeft(left.Matrix, false, rhs).Tall())
+	return overlap{m, left.exp + train.Rescale(m.Data)}
 }

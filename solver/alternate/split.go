@@ -89,15 +89,3 @@ func reversed[T any](s []T) []T {
 	slices.Reverse(out)
 	return out
 }
-
-func mirrored(op discrete.Operator) discrete.Operator {
-	out := reversed(op)
-	for j, site := range out {
-		out[j] = discrete.Site{Left: site.Right, Right: site.Left}
-		for _, b := range site.Blocks {
-			b.From, b.To = b.To, b.From
-			out[j].Blocks = append(out[j].Blocks, b)
-		}
-	}
-	return out
-}

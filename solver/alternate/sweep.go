@@ -24,47 +24,40 @@ type frame struct {
 // bond has the frames of the unknown and of its preconditioned residual.
 type bond struct{ x, z frame }
 
-// direction is the equation with its sites in the order of one sweep.
-type direction struct {
-	op    discrete.Operator
-	rhs   *train.Train
-	split *Split
-}
-
 // sweeper always sweeps from the first site to the last, and then mirrors
 // everything. Bonds that it has passed describe what is left of them, and the
 // others what is right of them.
 type sweeper struct {
-	w           *linalg.Work
+	arena
+	*prepared
 	opts        Options
-	ahead, back direction
+	ahead, back equation
 	mirrored    bool
 	x           *train.Train
 	bonds       []bond
-	parts       map[*linalg.Matrix]*schur
 	random      *rand.Rand
 	// kept is the most states that the last sweep's rounding left at a bond.
 	kept int
 }
 
 func newSweeper(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts Options) *sweeper {
-	split := NewSplit(op)
+	p := prepare(w, op, rhs, opts.Precision)
 	s := &sweeper{
-		w: w, opts: opts, mirrored: true,
-		ahead: direction{mirrored(op), rhs.Mirrored(), split.mirrored()}, back: direction{op, rhs, split},
-		bonds: make([]bond, len(op)+1), parts: map[*linalg.Matrix]*schur{}, random: rand.New(rand.NewPCG(opts.Seed, 1)),
+		arena: arena{Work: w}, prepared: p, opts: opts, ahead: p.backward, back: p.forward, mirrored: true,
+		bonds: make([]bond, len(op)+1), random: rand.New(rand.NewPCG(opts.Seed, 1)),
 	}
 	start := guess
 	if guess.IsZero() {
 		start = train.Accuracy{Relative: 1e-2, Width: 6}.Round(w, rhs)
 	}
-	s.x = train.RightOrthogonal(w, start).Mirrored()
-	one := projected{states: []linalg.Matrix{linalg.Identity(1)}}
+	s.x = train.RightOrthogonal(w, p.rotated(w, start, true)).Mirrored()
+	one := projected{states: []linalg.Matrix{linalg.Identity(1)}, scalars: []float64{1}}
 	edge := frame{own: one, image: one, rhs: overlap{Matrix: linalg.Identity(1)}}
 	edge.part = s.part(0, one)
 	last := len(op) - 1
 	s.bonds[0], s.bonds[last+1], s.kept = bond{edge, edge}, bond{edge, edge}, start.Width()
 	for j, c := range s.x.Cores[:last] {
+		s.used = 0
 		s.advance(j, c, s.widened(train.NewCore(s.bonds[j].z.rhs.Rows, c.Modes, 0)))
 	}
 	if guess.IsZero() {
@@ -79,11 +72,19 @@ func (s *sweeper) turn() {
 	slices.Reverse(s.bonds)
 }
 
-func (s *sweeper) solution() *train.Train {
-	if s.mirrored {
-		return s.x.Mirrored()
+// iterate is the unknown as a sweep left it.
+type iterate struct {
+	x        *train.Train
+	mirrored bool
+}
+
+// solution returns an iterate rounded, in the caller's order and basis.
+func (s *sweeper) solution(it iterate) *train.Train {
+	x := s.rounding().RoundOrthogonal(s.Work, it.x)
+	if it.mirrored {
+		x = x.Mirrored()
 	}
-	return s.x.Copy()
+	return s.rotated(s.Work, x, false)
 }
 
 // rounding is the accuracy to which states are dropped: fine enough for the sweeps to settle within the one asked for.
@@ -98,6 +99,7 @@ func (s *sweeper) sweep() (moved, norm cpfactor.Scaled, err error) {
 	var squares, residual cpfactor.Scaled
 	kept, last := 1, len(s.x.Cores)-1
 	for j := range s.x.Cores {
+		s.used = 0
 		step := s.improve(j)
 		squares = squares.Add(step.Mul(step))
 		c := s.x.Cores[j]
@@ -106,19 +108,20 @@ func (s *sweeper) sweep() (moved, norm cpfactor.Scaled, err error) {
 			return step, norm, err
 		}
 		if j == last {
+			s.x.Cores[j].Data = slices.Clone(c.Data)
 			break
 		}
 		a := s.rounding()
 		allowed := norm.Times(a.Relative).Max(a.Absolute).Times(1 / math.Sqrt(float64(last))).Max(norm.Times(train.Noise))
-		basis, rest := train.Truncate(s.w, c.Tall(), allowed.Over(cpfactor.Scaled{Frac: 1, Exp: s.x.Exp}), a.Width)
+		basis, rest := train.Truncate(s.Work, c.Tall(), allowed.Over(cpfactor.Scaled{Frac: 1, Exp: s.x.Exp}), a.Width)
 		kept = max(kept, basis.Cols)
-		c.Data = s.w.Mul(basis, rest).Data
+		s.Gemm(false, false, 1, basis, rest, 0, c.Tall())
 		z, exp := s.correction(j, s.bonds[j].z, c)
 		residual = residual.Max(cpfactor.NewScaled(linalg.Norm(z.Data), exp))
 		extra, _ := s.correction(j, s.bonds[j].x, c)
-		q, _ := s.w.QR(beside(basis, extra.Tall()))
+		q, _ := s.QR(beside(basis, extra.Tall()))
 		s.x.Cores[j] = train.Core{Left: c.Left, Modes: c.Modes, Right: q.Cols, Data: q.Data}
-		s.x.Cores[j+1] = s.x.FromLeft(s.w, j+1, s.w.TMul(q, c.Tall()))
+		s.x.Cores[j+1] = s.x.FromLeft(s.Work, j+1, s.TMul(q, c.Tall()))
 		s.advance(j, s.x.Cores[j], s.widened(z))
 	}
 	s.kept = kept
@@ -126,16 +129,12 @@ func (s *sweeper) sweep() (moved, norm cpfactor.Scaled, err error) {
 	return squares.Sqrt().Max(residual.Times(0.5)), norm, nil
 }
 
-// source returns the right-hand side on site j with the sites left of it tested against a frame.
-func (s *sweeper) source(j int, left frame) source {
-	return source{s.ahead.rhs.FromLeft(s.w, j, left.rhs.Matrix), left.rhs.exp}
-}
-
 // residual returns rhs - op(x) tested against two frames, times 2^-exp, where x has core c on site j.
 func (s *sweeper) residual(j int, left, right frame, c train.Core) (r train.Core, exp int) {
-	f := s.source(j, left).finish(s.w, right.rhs)
-	r = applyLeft(s.w, left.image, s.ahead.op[j], c).finish(s.w, right.image)
-	fExp, rExp := f.exp+s.ahead.rhs.Exp, left.image.exp+right.image.exp+s.x.Exp
+	r = s.finish(s.applyLeft(left.image, s.ahead.sites[j], c), right.image)
+	f := s.core(r.Left, r.Modes, r.Right)
+	s.Gemm(false, true, 1, s.onLeft(left.rhs.Matrix, false, s.ahead.rhs.Cores[j]).Tall(), right.rhs.Matrix, 0, f.Tall())
+	fExp, rExp := left.rhs.exp+right.rhs.exp+s.ahead.rhs.Exp+train.Rescale(f.Data), left.image.exp+right.image.exp+s.x.Exp
 	switch {
 	case linalg.Norm(f.Data) == 0:
 		fExp = rExp
@@ -149,14 +148,8 @@ func (s *sweeper) residual(j int, left, right frame, c train.Core) (r train.Core
 }
 
 func (s *sweeper) preconditioner(j int, left, right frame) *preconditioner {
-	split := s.ahead.split
-	part := s.parts[split.Parts[j]]
-	if part == nil || split.Parts[j] == nil {
-		part = newSchur(s.w, split.Parts[j], s.x.Cores[j].Modes)
-		s.parts[split.Parts[j]] = part
-	}
 	// Each of the three parts holds the operator's mean, which should count once.
-	return newPreconditioner(left.part, part, right.part, split.shifts[j]-2*split.mean())
+	return &preconditioner{left: left.part, site: s.ahead.sites[j].part, right: right.part, shift: s.ahead.split.shifts[j] - 2*s.ahead.split.mean()}
 }
 
 // improve solves for the core on site j, and returns how far it moved, with what it left undone.
@@ -164,12 +157,15 @@ func (s *sweeper) improve(j int) cpfactor.Scaled {
 	left, right, c := s.bonds[j].x, s.bonds[j+1].x, s.x.Cores[j]
 	r, exp := s.residual(j, left, right, c)
 	p := s.preconditioner(j, left, right)
-	c.Data = slices.Clone(c.Data)
+	c.Data = append(s.take(len(c.Data))[:0], c.Data...)
 	linalg.Scale(math.Ldexp(1, min(s.x.Exp-exp, 0)), c.Data)
-	step, undone := gmres(s.w, func(v []float64) []float64 {
-		x := train.Core{Left: c.Left, Modes: c.Modes, Right: c.Right, Data: v}
-		return p.solve(s.w, applyLeft(s.w, left.own, s.ahead.op[j], x).finish(s.w, right.own)).Data
-	}, p.solve(s.w, r).Data, 1e-17*linalg.Norm(c.Data))
+	step, undone := p.solve(&s.arena, r).Data, 0.0
+	if !s.separable || p.resonant {
+		step, undone = s.gmres(func(v []float64) []float64 {
+			x := train.Core{Left: c.Left, Modes: c.Modes, Right: c.Right, Data: v}
+			return p.solve(&s.arena, s.finish(s.applyLeft(left.own, s.ahead.sites[j], x), right.own)).Data
+		}, step, 1e-17*linalg.Norm(c.Data))
+	}
 	linalg.Axpy(1, step, c.Data)
 	s.x.Cores[j], s.x.Exp = c, exp+train.Rescale(c.Data)
 	return cpfactor.NewScaled(math.Hypot(linalg.Norm(step), undone), exp)
@@ -179,7 +175,7 @@ func (s *sweeper) improve(j int) cpfactor.Scaled {
 func (s *sweeper) correction(j int, left frame, c train.Core) (e train.Core, exp int) {
 	right := s.bonds[j+1].z
 	r, exp := s.residual(j, left, right, c)
-	e = s.preconditioner(j, left, right).solve(s.w, r)
+	e = s.preconditioner(j, left, right).solve(&s.arena, r)
 	return e, exp + train.Rescale(e.Data)
 }
 
@@ -190,7 +186,7 @@ func (s *sweeper) widened(z train.Core) train.Core {
 	for i := range extra.Data {
 		extra.Data[i] = (s.random.Float64() - 0.5) / float64(1+i/extra.Cols%z.Modes)
 	}
-	q, _ := s.w.QR(beside(z.Tall(), extra))
+	q, _ := s.QR(beside(z.Tall(), extra))
 	return train.Core{Left: z.Left, Modes: z.Modes, Right: q.Cols, Data: q.Data}
 }
 
@@ -204,15 +200,13 @@ func beside(a, b linalg.Matrix) linalg.Matrix {
 
 // advance carries both frames past site j, where the trains have the orthonormal cores x and z.
 func (s *sweeper) advance(j int, x, z train.Core) {
-	from, to, site := s.bonds[j], &s.bonds[j+1], s.ahead.op[j]
-	to.x.own = applyLeft(s.w, from.x.own, site, x).tested(s.w, x)
-	to.z.own = applyLeft(s.w, from.z.own, site, z).tested(s.w, z)
-	to.x.image, to.z.image = to.x.own, applyLeft(s.w, from.z.image, site, x).tested(s.w, z).rescaled()
-	to.x.rhs, to.z.rhs = s.source(j, from.x).tested(s.w, x), s.source(j, from.z).tested(s.w, z)
+	from, to, at, rhs := s.bonds[j], &s.bonds[j+1], s.ahead.sites[j], s.ahead.rhs.Cores[j]
+	to.x.own, to.z.own = s.project(from.x.own, at, x, x), s.project(from.z.own, at, z, z)
+	to.x.image, to.z.image = to.x.own, s.project(from.z.image, at, z, x)
+	to.x.rhs, to.z.rhs = s.overlap(from.x.rhs, rhs, x), s.overlap(from.z.rhs, rhs, z)
 	to.x.part, to.z.part = s.part(j+1, to.x.own), s.part(j+1, to.z.own)
 }
 
 func (s *sweeper) part(bond int, own projected) *schur {
-	m := s.ahead.split.side(bond, own)
-	return newSchur(s.w, &m, m.Rows)
+	return newSchur(s.Work, s.ahead.split.side(bond, own))
 }

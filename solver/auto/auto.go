@@ -4,6 +4,8 @@
 package auto
 
 import (
+	"slices"
+
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
 	"tsmpi/solver/refine"
@@ -12,7 +14,7 @@ import (
 
 const (
 	// margin is how far below the tolerance the levels aim, to leave room for the fit.
-	margin = 10
+	margin = 3
 	// fitBudget is the operations that a fit may take beyond what the solve took.
 	fitBudget = 1e10
 )
@@ -47,23 +49,32 @@ func (m *Method) tolerance() float64 {
 }
 
 // Goal returns the relative accuracy that the levels aim at.
-func (m *Method) Goal() float64 { return m.tolerance() / margin }
+func (m *Method) Goal() float64 { return m.pointwise() / margin }
+
+// pointwise returns the tolerance in the mean over time that should keep it at each time.
+func (m *Method) pointwise() float64 {
+	if m.Problem.Timed {
+		return m.tolerance() / 2
+	}
+	return m.tolerance()
+}
 
 // Conclude returns the answer, or nil if the ladder should climb further. An
 // error from Pause comes with the answer that there was time for.
 func (m *Method) Conclude() (*Answer, error) {
 	l, s := m.Ladder, m.Problem.Settings
 	limit := l.Exhausted()
-	if l.Coarse != nil {
-		doubt := l.Doubt()
-		d, err := m.newDraft(l.Coarse, min(m.Goal(), l.Coarse.Eps)/2)
+	doubt := l.Doubt()
+	// Once levels are dear, it pays to ask after each whether the job's limits make more of them useless.
+	if l.Coarse != nil && (doubt.Excess(s) < 1 && l.Deep(m.Goal()) || limit != refine.None || m.Work.Flops > fitBudget && m.limited()) {
+		d, err := m.newDraft(l.Coarse, min(m.Goal(), l.Coarse.Eps)/4)
 		if err != nil {
 			return nil, err
 		}
 		estimate := l.Estimate(m.chained(d).Solution, false)
 		excess, deep := estimate.Excess(s), l.Deep(m.Goal())
 		switch {
-		case excess <= 0.6 && deep, excess < 1 && limit != refine.None:
+		case excess <= 0.7 && deep, excess < 1 && limit != refine.None:
 			return m.finish(d, excess)
 		case excess > 1 && estimate.Relative() > 20*doubt.Relative() && estimate.Relative() > 20*l.Coarse.Eps:
 			// The job's own limits cost far more than further levels could gain.
@@ -78,13 +89,14 @@ func (m *Method) Conclude() (*Answer, error) {
 	return m.Settle(limit)
 }
 
+// limited reports whether the job limits the modes or the rank.
+func (m *Method) limited() bool {
+	return m.Problem.Interactions > 0 || !m.mayChain() || slices.ContainsFunc(m.Problem.Axes[1:], func(a problem.Axis) bool { return a.Modes > 0 })
+}
+
 // finish fits a draft whose own error is the given share of the tolerance.
 func (m *Method) finish(d draft, excess float64) (*Answer, error) {
-	eps := m.tolerance() * (1 - excess) / refine.Safety
-	if m.Problem.Timed {
-		// A fit is good in the mean over time, and the tolerance holds at each time.
-		eps /= 2
-	}
+	eps := m.pointwise() * (1 - excess) / refine.Safety
 	for try := 0; ; try++ {
 		answer, near, err := m.fitted(d, eps)
 		answer.Estimate = m.Ladder.Estimate(answer.Solution, false)

@@ -2,6 +2,7 @@ package discrete
 
 import (
 	"math"
+	"slices"
 
 	"tsmpi/basis"
 	"tsmpi/solver/problem"
@@ -12,6 +13,8 @@ const (
 	smoothModes = 1025
 	// roughModes is the most modes that are asked for on behalf of any other function.
 	roughModes = 129
+	// rounding is the relative error of a projection.
+	rounding = 1e-14
 )
 
 // Resolve returns, for each space, the fewest modes that hold each function of
@@ -19,31 +22,52 @@ const (
 // is judged by its second integral, as a second-order equation would see it.
 // The spaces' own mode counts do not matter.
 func Resolve(spaces []basis.Space, eps float64, chains ...*problem.Chain) ([]int, error) {
-	modes := make([]int, len(spaces))
+	modes := slices.Repeat([]int{1}, len(spaces))
+	return modes, raise(modes, spaces, chains, func(f problem.Func, s basis.Space) (int, error) { return resolve(f, s, max(eps, rounding)) })
+}
+
+// Bands raises each positive entry of modes to the count that holds the chains'
+// functions on that site exactly, or sets it to zero if no modest count does.
+func Bands(modes []int, spaces []basis.Space, chains ...*problem.Chain) error {
+	return raise(modes, spaces, chains, func(f problem.Func, s basis.Space) (int, error) {
+		coef, tail, err := s.With(roughModes).Project(f.Eval)
+		all, exact := Needed(coef, tail, rounding)
+		if most, _ := Needed(coef, tail, 1e-7); !exact || Fitted(s, most) != Fitted(s, all) {
+			all = 0
+		}
+		return all, err
+	})
+}
+
+// raise raises each positive entry of modes to what count says of each function
+// on its site. A count of zero makes the entry zero.
+func raise(modes []int, spaces []basis.Space, chains []*problem.Chain, count func(problem.Func, basis.Space) (int, error)) error {
 	known := map[placed]int{}
-	for j, s := range spaces {
-		modes[j] = 1
-		for _, c := range chains {
-			if c == nil {
-				continue
-			}
-			for _, e := range c.Sites[j].Edges {
-				if e.Func == nil {
+	for _, c := range chains {
+		if c == nil {
+			continue
+		}
+		for j, site := range c.Sites {
+			for _, e := range site.Edges {
+				if e.Func == nil || modes[j] == 0 {
 					continue
 				}
-				key := placed{e.Func.Key(), s.With(0)}
-				if known[key] == 0 {
-					n, err := resolve(e.Func, s, max(eps, 4e-15))
-					if err != nil {
-						return nil, badFunction(j, err)
+				key := placed{e.Func.Key(), spaces[j].With(0)}
+				n, ok := known[key]
+				if !ok {
+					var err error
+					if n, err = count(e.Func, spaces[j]); err != nil {
+						return badFunction(j, err)
 					}
-					known[key] = Fitted(s, n)
+					known[key] = n
 				}
-				modes[j] = max(modes[j], known[key])
+				if modes[j] = max(modes[j], Fitted(spaces[j], n)); n == 0 {
+					modes[j] = 0
+				}
 			}
 		}
 	}
-	return modes, nil
+	return nil
 }
 
 func resolve(f problem.Func, s basis.Space, eps float64) (int, error) {

@@ -30,6 +30,10 @@ const (
 
 const (
 	firstEps = 1e-3
+	// witnessStep is how much more accurate than a level its witness is, at the least.
+	witnessStep = 6
+	// narrow is the width up to which a level counts as cheap.
+	narrow = 10
 	// roundingLevel is the relative error below which a stall is put down to rounding.
 	roundingLevel = 1e-9
 	// Safety multiplies a distance, for the part of the error that the finer solve shares.
@@ -78,30 +82,46 @@ type Ladder struct {
 	floating bool
 	// skips has, for each site, the modes that hold most of the equation's coefficients.
 	skips []int
+	// bands has, for each site, the modes that are known to hold the whole solution, or zero.
+	bands []int
 }
 
 // New returns an empty ladder. It calls pause after each local solve; an error from it ends a Step.
 func New(w *linalg.Work, p *problem.Problem, pause func() error) (*Ladder, error) {
-	skips, err := discrete.Resolve(discrete.Spaces(p, make([]int, len(p.Axes))), 0.01, p.Terms[1:]...)
-	return &Ladder{w: w, p: p, pause: pause, floating: discrete.Floating(p), skips: skips}, err
+	l := &Ladder{w: w, p: p, pause: pause, floating: discrete.Floating(p)}
+	spaces := discrete.Spaces(p, make([]int, len(p.Axes)))
+	var err error
+	if l.skips, err = discrete.Resolve(spaces, 0.01, p.Terms[1:]...); err != nil {
+		return nil, err
+	}
+	l.bands, err = bands(p, spaces)
+	return l, err
 }
 
 // floor is the relative error that rounding leaves in a sweep over all sites.
 func (l *Ladder) floor() float64 { return 2 * train.Noise * math.Sqrt(float64(len(l.p.Axes))) }
 
-// nextEps returns the accuracy of the next level: a hundred times tighter on the
-// way to goal, and from there ten times.
+// nextEps returns the accuracy of the next level. The levels stride towards goal,
+// further while they are cheap, and from there go down by the witness's step.
 func (l *Ladder) nextEps(goal float64) float64 {
-	switch {
-	case l.Fine == nil:
+	if l.Fine == nil {
+		if goal > firstEps/10 {
+			return min(goal, 10*firstEps)
+		}
 		return firstEps
-	case l.Coarse != nil && l.Gap.over(l.Fine.Norm) < goal:
-		// The levels agree already, and only need a witness that looks deep enough.
-		return max(min(goal, l.Fine.Eps)/10, l.floor())
-	case l.Fine.Eps < 300*goal:
-		return max(min(goal, l.Fine.Eps/10), l.floor())
 	}
-	return max(l.Fine.Eps/100, l.floor())
+	eps, stride := l.Fine.Eps, 1e2
+	if l.status.Width <= narrow {
+		stride = 1e4
+	}
+	if eps <= goal || l.Coarse != nil && l.Gap.over(l.Fine.Norm) < goal {
+		// Levels that agree already need only a witness that looks deep enough.
+		return max(min(goal, eps)/witnessStep, l.floor())
+	}
+	if eps < 10*stride*goal {
+		return max(min(goal, eps/witnessStep), l.floor())
+	}
+	return max(eps/stride, l.floor())
 }
 
 // Step makes one solve of one slab, on the way to a level whose relative
@@ -280,7 +300,7 @@ func (l *Ladder) Estimate(s *solution.Solution, fromFine bool) Estimate {
 // Deep reports whether the fine level looked well below goal. Two levels that
 // did not can agree because both rounded the same part away.
 func (l *Ladder) Deep(goal float64) bool {
-	return l.Fine.Eps <= max(goal*1.01, l.floor())
+	return l.Fine.Eps <= max(goal/witnessStep*1.01, l.floor())
 }
 
 // Resting reports whether the ladder stands between two levels.

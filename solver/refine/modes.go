@@ -9,6 +9,7 @@ import (
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/discrete"
+	"tsmpi/solver/problem"
 )
 
 const (
@@ -53,6 +54,19 @@ func (s Spectrum) Needed(site int, allowed float64) int {
 	return n
 }
 
+// bands returns the modes of the data on each Fourier axis where the data is a
+// trigonometric polynomial and the equation, being linear with constant
+// coefficients, adds none. It returns zero for the other sites.
+func bands(p *problem.Problem, spaces []basis.Space) ([]int, error) {
+	bands := make([]int, len(spaces))
+	for j, s := range spaces {
+		if s.Periodic && p.Linear() && !slices.ContainsFunc(p.Terms[1].Sites[j].Edges, func(e problem.Edge) bool { return e.Func != nil }) {
+			bands[j] = 1
+		}
+	}
+	return bands, discrete.Bands(bands, spaces, discrete.Inputs(p)...)
+}
+
 // window returns how many of a site's last modes must be negligible for it to
 // count as resolved. On a Fourier axis, products skip wavenumbers: sin(10x)
 // cubed has 10 and 30 only. So the window is as long as the longest skip.
@@ -70,7 +84,7 @@ func (l *Ladder) window(s Spectrum, site int, space basis.Space) int {
 
 // tail returns the norm of the modes in a site's window.
 func (l *Ladder) tail(s Spectrum, site int, space basis.Space) float64 {
-	if len(s[site]) == 1 {
+	if len(s[site]) == 1 || l.bands[site] > 0 {
 		return 0
 	}
 	return linalg.Norm(s[site][len(s[site])-l.window(s, site, space):])
@@ -115,7 +129,9 @@ func (l *Ladder) least(spaces []basis.Space, eps float64) ([]int, error) {
 		return nil, err
 	}
 	for j, a := range l.p.Axes {
-		modes[j] = size(max(modes[j], len(a.Conditions)+l.p.Order(j)+3))
+		if modes[j] = size(max(modes[j], len(a.Conditions)+l.p.Order(j)+3)); l.bands[j] > 0 {
+			modes[j] = max(l.bands[j], 3)
+		}
 	}
 	if modes[0] = min(max(modes[0], 9), l.limit(0)); !l.p.Timed {
 		modes[0] = 1

@@ -67,7 +67,7 @@ type system struct {
 
 func (l *Ladder) newSystem(spaces []basis.Space) (*system, error) {
 	w, p := l.w, l.p
-	s := &system{w: w, opts: alternate.Options{Seed: p.Settings.Seed + uint64(l.Steps)<<32, Pause: l.pause}}
+	s := &system{w: w, opts: alternate.Options{Precision: min(l.next.Eps/1e3, 1e-9), Seed: p.Settings.Seed + uint64(l.Steps)<<32, Pause: l.pause}}
 	var err error
 	if s.Frame, err = NewFrame(w, p, spaces, l.next.Slabs); err != nil {
 		return nil, err
