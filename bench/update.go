@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -66,7 +67,10 @@ func alternate(all []entry, between func() error) ([]timing, error) {
 	return medians, nil
 }
 
-func milliseconds(seconds float64) string { return fmt.Sprintf("%.3g", 1e3*seconds) }
+// milliseconds keeps three digits, and all before the point.
+func milliseconds(seconds float64) string {
+	return fmt.Sprintf("%.*f", max(0, -1-int(math.Floor(math.Log10(seconds)))), 1e3*seconds)
+}
 
 func jaxTable() (table, error) {
 	version, _, err := onOneCore(*python, "-c", "import jax; print(jax.__version__)")
