@@ -1,0 +1,3 @@
+// Package acceptance holds only tests: the promises of the method auto, checked
+// from the text of a job to the true error of its solution.
+package acceptance
