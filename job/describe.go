@@ -44,7 +44,7 @@ func (j *Job) Describe() string {
 		}
 	}
 	if p.Interactions > 0 {
-		line("interactions", "modes that vary in at most %d coordinates", p.Interactions)
+		line("interactions", "modes that vary in at most %d of the coordinates", p.Interactions)
 	}
 	line("chain widths", "%s", strings.Join(j.widths(), ", "))
 	s := p.Settings

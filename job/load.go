@@ -35,6 +35,9 @@ func load(text []byte, overrides []string) (map[string]any, []byte, *Error) {
 	if err != nil {
 		return nil, nil, &Error{Reason: err.Error(), Fix: "save the job as UTF-8"}
 	}
+	if len(text) > MaxBytes {
+		return nil, nil, tooLarge()
+	}
 	tree, fault := decode(strings.ReplaceAll(string(text), "\r\n", "\n"))
 	if fault != nil {
 		return nil, nil, fault
@@ -46,9 +49,8 @@ func load(text []byte, overrides []string) (map[string]any, []byte, *Error) {
 		if text, fault = encode(tree); fault != nil {
 			return nil, nil, fault
 		}
-	}
-	if len(text) > MaxBytes {
-		return nil, nil, tooLarge()
+		// Reading the new text back makes sure that it is the job that runs.
+		return load(text, nil)
 	}
 	return tree, text, nil
 }

@@ -41,8 +41,8 @@ func (r *reader) readSolver() {
 		}
 	}
 	s.Stages, s.MaxRank = readStages(t)
-	if s.Tolerance >= 1 {
-		t.get("tolerance").fail("write it as in 1e-6", "a relative error of %g is no target: it must be below 1", s.Tolerance)
+	if s.Tolerance > 1 {
+		t.get("tolerance").fail("write it as in 1e-6", "a relative error of %g is no target: it must be at most 1", s.Tolerance)
 	}
 	if s.WeightPower > maxWeightPower {
 		t.get("weight_power").fail("use 0 for no weight, or a power near 1", "%g is above the limit of %d", s.WeightPower, maxWeightPower)

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -8,15 +9,19 @@ import (
 // adder sums chains of one degree in a single pass. They share a state for "not
 // begun", one for "done", and one for each run of labels that some begin with.
 // A state waits, unchanged, from the site that first enters it to the site that
-// last leaves it, so the cost is the total length of those waits.
+// last leaves it, so the cost is the total length of those waits. Where they grow
+// long, as in sum(i, x[i]*x[d]), or many terms overlap with states of their own,
+// the terms are summed in batches, and those in turn.
 type adder struct {
 	first    *chain
 	count    int
 	constant tally
 	// entered and left hold those two sites for each state.
-	entered, left []int
-	prefixes      map[prefix]int32
-	arcs          map[int][]edge
+	entered, left          []int
+	prefixes               map[prefix]int32
+	arcs                   map[int][]edge
+	edges, waits, unshared int
+	batches                *adder
 }
 
 type prefix struct {
@@ -44,6 +49,19 @@ func (a *adder) add(b *builder, c *chain) {
 		a.insert(b, a.first)
 	}
 	a.insert(b, c)
+	if min(a.waits, len(a.left)*len(a.arcs)) > 8*a.edges || a.count >= 8 && a.unshared > 16*len(a.arcs) {
+		batches := cmp.Or(a.batches, &adder{})
+		batches.add(b, a.batch(b))
+		*a = adder{batches: batches}
+	}
+}
+
+func (a *adder) sum(b *builder) *chain {
+	if a.batches == nil {
+		return a.batch(b)
+	}
+	a.batches.add(b, a.batch(b))
+	return a.batches.sum(b)
 }
 
 // states makes n states and returns the first.
@@ -55,6 +73,9 @@ func (a *adder) states(n int) int32 {
 }
 
 func (a *adder) arc(site int, e edge) {
+	if a.edges++; e.from != notBegun {
+		a.waits += max(site-max(a.left[e.from], a.entered[e.from])-1, 0)
+	}
 	a.left[e.from], a.entered[e.to] = max(a.left[e.from], site), min(a.entered[e.to], site)
 	a.arcs[site] = append(a.arcs[site], e)
 }
@@ -65,7 +86,7 @@ func (a *adder) insert(b *builder, c *chain) {
 	}
 	from, scale, shared := int32(notBegun), c.scale, true
 	for i, s := range c.steps {
-		b.spend(len(s.edges))
+		b.spend(3 * len(s.edges))
 		last := i == len(c.steps)-1
 		if shared = shared && !last && len(s.edges) == 1; shared {
 			key := prefix{from, int32(s.site), s.edges[0].label}
@@ -80,7 +101,7 @@ func (a *adder) insert(b *builder, c *chain) {
 		}
 		to := int32(done)
 		if !last {
-			to = a.states(s.right)
+			to, a.unshared = a.states(s.right), a.unshared+s.right
 		}
 		for _, e := range s.edges {
 			a.arc(s.site, edge{from + e.from, to + e.to, e.label, e.weight.mul(scale)})
@@ -89,7 +110,8 @@ func (a *adder) insert(b *builder, c *chain) {
 	}
 }
 
-func (a *adder) sum(b *builder) *chain {
+// batch returns the sum of the terms since the last batch.
+func (a *adder) batch(b *builder) *chain {
 	if a.count < 2 {
 		return a.first
 	}

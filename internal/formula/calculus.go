@@ -19,8 +19,8 @@ var functions = [...]function{
 	{"sin", -1, plain(math.Sin)},
 	{"cos", 1, plain(math.Cos)},
 	{"tan", -1, plain(math.Tan)},
-	{"sinh", -1, plain(math.Sinh)},
-	{"cosh", 1, plain(math.Cosh)},
+	{"sinh", -1, hyperbolic(math.Sinh)},
+	{"cosh", 1, hyperbolic(math.Cosh)},
 	{"tanh", -1, plain(math.Tanh)},
 	{"exp", 0, number.exp},
 	{"log", 0, number.log},
@@ -31,6 +31,17 @@ var functions = [...]function{
 
 func plain(f func(float64) float64) func(number) number {
 	return func(a number) number { return fromFloat(f(a.float())) }
+}
+
+// hyperbolic carries sinh or cosh on where they overflow, as in the derivatives of a steep tanh.
+func hyperbolic(f func(float64) float64) func(number) number {
+	return func(a number) number {
+		y := f(a.float())
+		if math.IsInf(y, 0) {
+			return a.abs().exp().mul(fromFloat(math.Copysign(0.5, y)))
+		}
+		return fromFloat(y)
+	}
 }
 
 // slope returns the derivative of a built-in function, at arg.
@@ -100,7 +111,7 @@ func (b *builder) checkOrder(order int) {
 }
 
 func (b *builder) differentiate(e *expr, site int) term {
-	b.spend(1 + len(e.terms)/16)
+	b.spend(8 + len(e.terms)/16)
 	switch e.op {
 	case opVariable:
 		return b.float(1)
@@ -117,7 +128,8 @@ func (b *builder) differentiate(e *expr, site int) term {
 				parts = append(parts, b.derive(t, site))
 			default:
 				if d := b.derive(t, site); !d.c.zero() {
-					factors := append(slices.Clone(e.terms), term{unity, d.e})
+					b.spend(8 + 2*len(e.terms))
+					factors := slices.Concat(e.terms[:i+1], []term{{unity, d.e}}, e.terms[i+1:])
 					factors[i].c = t.c.add(unity.neg())
 					parts = append(parts, term{d.c, b.monomial(factors...)})
 				}

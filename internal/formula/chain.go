@@ -110,7 +110,10 @@ func (b *builder) zip(x, y *chain, degree int, combine func(p, q *label) []edge)
 				s[i] = step{site, n, n, idle[i]}
 			}
 		}
-		b.spend(1 + len(s[0].edges)*len(s[1].edges))
+		if s[0].right*s[1].right > maxProductWidth {
+			panic(b.widthFault())
+		}
+		b.spend(3 + 3*len(s[0].edges)*len(s[1].edges))
 		edges := make([]edge, 0, len(s[0].edges)*len(s[1].edges))
 		for _, p := range s[0].edges {
 			for _, q := range s[1].edges {

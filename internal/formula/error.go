@@ -14,15 +14,15 @@ const (
 	// MaxLoops bounds the sums and products around any one place.
 	MaxLoops = 16
 	// MaxTerms bounds the terms of nested sums and products, written out.
-	MaxTerms = 5_000_000
+	MaxTerms = 1_500_000
 	// MaxWidth bounds the states of a chain between two sites.
 	MaxWidth = 256
+	// maxProductWidth bounds the states of a product before it is minimized.
+	maxProductWidth = 16 * MaxWidth
 	// MaxDegree bounds the degree in u.
 	MaxDegree = 32
 	// MaxOrder bounds the derivatives of u along one axis.
 	MaxOrder = 16
-	// maxWork bounds the time and memory of a Scope, in units of about one edge.
-	maxWork = 40_000_000
 )
 
 // Source is a formula and the key of the job that holds it.

@@ -126,9 +126,11 @@ func (b *builder) loop(n *node, f *frame) term {
 			"%s expands to more than %d terms, the limit, with the loops around it", n.quote(), MaxTerms))
 	}
 	var parts []term
+	progress := b.forecast(count)
 	for i := range count {
 		f.indices[n.level] = from + i
 		parts = append(parts, b.expand(n.args[len(n.args)-1], f))
+		progress.done(b)
 	}
 	f.repeats = repeats
 	if n.name == "sum" {

@@ -137,13 +137,21 @@ func (b *builder) export(c *chain) *problem.Chain {
 			if site == 0 {
 				e.weight = e.weight.mul(c.scale.div(ldexp(1, z.Exp)))
 			}
-			z.Sites[site].Edges[i] = b.exportEdge(e, c.degree)
+			z.Sites[site].Edges[i] = b.exportEdge(e, site, c.degree)
 		}
 	}
 	return z
 }
 
-func (b *builder) exportEdge(e edge, degree int) problem.Edge {
+func (b *builder) exportEdge(e edge, site, degree int) problem.Edge {
+	f := e.label.f
+	if f != b.one {
+		// A function too small for a float64, such as exp(-1000-x), trades its size with the weight.
+		if size := b.profile(f, site).size; size.Exp != 0 {
+			shift := ldexp(1, size.binade())
+			f, e.weight = b.intern(opSum, 0, term{unity.div(shift), f}), e.weight.mul(shift)
+		}
+	}
 	z := problem.Edge{From: int(e.from), To: int(e.to), Weight: e.weight.float()}
 	if degree > 0 {
 		z.Orders = make([]int, degree)
@@ -151,7 +159,7 @@ func (b *builder) exportEdge(e edge, degree int) problem.Edge {
 			z.Orders[slot] = int(e.label.orders[slot])
 		}
 	}
-	if f := e.label.f; f != b.one {
+	if f != b.one {
 		if b.curves[f] == nil {
 			b.curves[f] = &curve{b.program(f), b.program(f).key()}
 		}

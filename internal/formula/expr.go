@@ -75,7 +75,7 @@ func mix(hash, word uint64) uint64 {
 
 // intern returns the one expr with these contents. Only opAt and opVariable have a site.
 func (b *builder) intern(op op, site int, terms ...term) *expr {
-	b.spend(1 + len(terms)/4)
+	b.spend(3 + len(terms))
 	hash := mix(uint64(op)+1, uint64(site)<<8)
 	for _, t := range terms {
 		hash = mix(mix(hash, math.Float64bits(t.c.Frac)+uint64(t.c.Exp)), t.e.hash)
@@ -86,7 +86,7 @@ func (b *builder) intern(op op, site int, terms ...term) *expr {
 			return e
 		}
 	}
-	b.spend(3)
+	b.spend(8 + len(terms))
 	e := &expr{op: op, hash: hash, terms: slices.Clone(terms), lo: math.MaxInt32 / 2, hi: anySite - 1}
 	for _, t := range terms {
 		e.lo, e.hi = min(e.lo, t.e.lo), max(e.hi, t.e.hi)
@@ -102,9 +102,17 @@ func (b *builder) intern(op op, site int, terms ...term) *expr {
 	return e
 }
 
-func (b *builder) number(c number) term     { return term{c, b.one} }
-func (b *builder) float(x float64) term     { return b.number(fromFloat(x)) }
-func (b *builder) coordinate(site int) term { return b.at(site, term{unity, b.variable}) }
+func (b *builder) number(c number) term { return term{c, b.one} }
+func (b *builder) float(x float64) term { return b.number(fromFloat(x)) }
+
+func (b *builder) coordinate(site int) term {
+	e := b.coordinates[site]
+	if e == nil {
+		e = b.at(site, term{unity, b.variable}).e
+		b.coordinates[site] = e
+	}
+	return term{unity, e}
+}
 
 // at puts a function of one variable on a site.
 func (b *builder) at(site int, f term) term {
@@ -124,9 +132,7 @@ func unsited(t term) term {
 
 // runs sorts terms and calls visit on each run that shares an expression or, for opAt, a site.
 func runs(terms []term, visit func(run []term)) {
-	if !slices.IsSortedFunc(terms, order) {
-		slices.SortStableFunc(terms, order)
-	}
+	slices.SortFunc(terms, order)
 	for len(terms) > 0 {
 		first, n := terms[0].e, 1
 		for n < len(terms) && (terms[n].e == first || first.op == opAt && terms[n].e.op == opAt && terms[n].e.lo == first.lo) {
@@ -148,6 +154,7 @@ func unsitedAll(run []term) []term {
 const cancellation = 0x1p-50
 
 func (b *builder) sum(parts ...term) term {
+	b.spend(2 + 2*len(parts))
 	var offset tally
 	flat := make([]term, 0, len(parts))
 	add := func(t term) {
@@ -162,7 +169,7 @@ func (b *builder) sum(parts ...term) term {
 			add(p)
 			continue
 		}
-		b.spend(len(p.e.terms))
+		b.spend(4 * len(p.e.terms))
 		for _, t := range p.e.terms {
 			add(t.times(p.c))
 		}
@@ -219,13 +226,14 @@ func (b *builder) product(parts ...term) term {
 
 // monomial returns the product of each factor's e to the power of its c.
 func (b *builder) monomial(factors ...term) *expr {
+	b.spend(2 + len(factors))
 	flat := make([]term, 0, len(factors))
 	for _, f := range factors {
 		if f.e.op != opProduct || !f.c.integer() {
 			flat = append(flat, f)
 			continue
 		}
-		b.spend(len(f.e.terms) / 4)
+		b.spend(len(f.e.terms))
 		for _, t := range f.e.terms {
 			flat = append(flat, t.times(f.c))
 		}

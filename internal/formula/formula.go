@@ -3,14 +3,13 @@
 // A formula is parsed to nodes (scan.go, parse.go) and unrolled into a shared,
 // simplified expression (expand.go, expr.go, calculus.go), which can be
 // evaluated as it is (program.go). Separation (separate.go) turns it into one
-// chain for each degree in u, by sums (add.go) and products (chain.go) that are
-// each brought back to the fewest states (minimize.go). Time and memory are
-// linear in the number of terms written out, for chains of bounded width.
+// chain for each degree in u, by sums (add.go), products (chain.go) and the laws
+// of exp, log, sin and powers (compose.go), each brought back to the fewest
+// states (minimize.go). For chains of bounded width, time and memory are about
+// linear in the number of terms written out.
 package formula
 
 import (
-	"slices"
-
 	"tsmpi/solver/problem"
 )
 
@@ -31,7 +30,7 @@ type Scope struct {
 	Timed bool
 	// Box has the interval of each site, time first. Number does not need it.
 	Box []Interval
-	// work counts against maxWork, for all formulas together.
+	// work counts against the allowance, for all formulas together.
 	work int
 }
 
@@ -46,6 +45,7 @@ type builder struct {
 	faceBound bool
 
 	one, variable *expr
+	coordinates   map[int]*expr
 	exprs         map[uint64]*expr
 	instances     map[instance]term
 	params        map[string]term
@@ -68,7 +68,7 @@ type builder struct {
 func (s *Scope) compile(source Source, equation bool, face *Face, use func(*builder, term)) *Error {
 	return catch(func() {
 		b := &builder{
-			scope: s, here: &span{&source, 0, len(source.Text)}, face: face,
+			scope: s, here: &span{&source, 0, len(source.Text)}, face: face, coordinates: map[int]*expr{},
 			exprs: map[uint64]*expr{}, instances: map[instance]term{}, params: map[string]term{}, derivatives: map[sited]term{},
 			programs: map[*expr]*program{}, curves: map[*expr]*curve{}, profiles: map[placed]profile{}, checked: map[placed]bool{},
 			labels: map[labelKey]*label{}, products: map[[2]*expr]*expr{}, separated: map[*expr]polynomial{},
@@ -85,13 +85,6 @@ func asError(fault *Error) error {
 		return nil
 	}
 	return fault
-}
-
-func (b *builder) spend(work int) {
-	if b.scope.work += work; b.scope.work > maxWork {
-		panic(b.inseparable(b.here, "lower the dimension or the power, or write a nested sum as a product of sums or with lap",
-			"expands past the limit on the size of a job's formulas"))
-	}
 }
 
 // origin returns where an expression was written or, failing that, the part being worked on.
@@ -167,6 +160,7 @@ func (s *Scope) Function(source Source) (f Function, err error) {
 		b.refuseU(t)
 		p, _ := b.assemble(t.e)
 		f.Eval = func(time float64, x []float64) float64 { return p.eval(time, x).mul(t.c).float() }
+		b.checkDefined(f.Eval)
 		f.Separable = catch(func() {
 			c := b.polish(b.data(t))
 			b.checkChain(c, nil)
@@ -174,103 +168,4 @@ func (s *Scope) Function(source Source) (f Function, err error) {
 		}) == nil
 	}))
 	return f, err
-}
-
-// Face is one end of a site's interval.
-type Face struct {
-	Site  int
-	Upper bool
-}
-
-func (f Face) outward() float64 {
-	if f.Upper {
-		return 1
-	}
-	return -1
-}
-
-func (s *Scope) position(f Face) float64 {
-	if f.Upper {
-		return s.Box[f.Site].Hi
-	}
-	return s.Box[f.Site].Lo
-}
-
-// Boundary compiles a condition for each of some faces, scaled so that the
-// highest normal derivative has the coefficient 1. They share one chain of data,
-// unless the data differs by face, as dn(g) does, or is separable only there.
-func (s *Scope) Boundary(source Source, faces []Face) ([]problem.Condition, error) {
-	var conditions []problem.Condition
-	fault := s.compile(source, true, &faces[0], func(b *builder, t term) {
-		if !b.faceBound {
-			conditions = b.conditions(t, faces)
-		}
-	})
-	if conditions != nil || fault != nil && (!fault.inseparable || s.work > maxWork) {
-		return conditions, asError(fault)
-	}
-	for _, face := range faces {
-		if fault := s.compile(source, true, &face, func(b *builder, t term) {
-			conditions = append(conditions, b.conditions(b.restrict(t, face.Site, s.position(face)), []Face{face})...)
-		}); fault != nil {
-			return nil, fault
-		}
-	}
-	return conditions, nil
-}
-
-func (b *builder) conditions(t term, faces []Face) []problem.Condition {
-	p := b.separateTerm(t)
-	for i, c := range p {
-		if p[i] = b.polish(c); i > 1 && p[i] != nil {
-			panic(b.conditionFault("is not linear in u"))
-		}
-	}
-	normal := b.normalCoefficients(p.part(1))
-	top := normal[len(normal)-1]
-	c := p.part(0).times(unity.neg().div(top))
-	b.checkChain(c, faces)
-	data := b.export(c)
-	conditions := make([]problem.Condition, len(faces))
-	for i, face := range faces {
-		conditions[i] = problem.Condition{Upper: face.Upper, Derivatives: make([]float64, len(normal)), Data: data}
-		for k, c := range normal {
-			if c = c.div(top); k%2 == 1 && !face.Upper {
-				c = c.neg()
-			}
-			if conditions[i].Derivatives[k] = c.float(); !finite(c.float()) {
-				panic(b.conditionFault("has a coefficient that is not finite"))
-			}
-		}
-	}
-	return conditions
-}
-
-func (b *builder) conditionFault(what string) *Error {
-	return b.here.fault("write it with constant coefficients in u and dn(u), as in \"dn(u) + 2*u = g\"", "%s %s", b.here.quote(), what)
-}
-
-// normalCoefficients returns the coefficient of each outward derivative in a condition's linear part.
-func (b *builder) normalCoefficients(c *chain) []number {
-	if c == nil {
-		panic(b.conditionFault("has no term in u"))
-	}
-	edges := []edge{{label: b.identity, weight: unity}}
-	for _, s := range c.steps {
-		if edges = s.edges; slices.ContainsFunc(edges, func(e edge) bool { return e.label.f != b.one }) {
-			panic(b.conditionFault("has a coefficient that varies"))
-		}
-		if s.site != b.face.Site {
-			panic(b.conditionFault("has a derivative that is not normal to the face"))
-		}
-	}
-	var normal []number
-	for _, e := range edges {
-		k := int(e.label.padded(1)[0])
-		for len(normal) <= k {
-			normal = append(normal, number{})
-		}
-		normal[k] = e.weight.mul(c.scale).mul(fromFloat(b.face.outward()).pow(fromFloat(float64(k))))
-	}
-	return normal
 }

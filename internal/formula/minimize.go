@@ -148,7 +148,7 @@ func (r *reducer) load(b *builder, s *step) {
 		r.links[i], r.heads[e.from] = r.heads[e.from], i+1
 		work += len(r.carry.row(int(e.to)))
 	}
-	b.spend(1 + work/4)
+	b.spend(4 + work)
 	if columns := len(r.labels) * r.right; columns > len(r.sums) {
 		b.spend(2 * columns)
 		r.sums = make([]tally, 2*columns)
@@ -200,7 +200,7 @@ func (r *reducer) eliminate(b *builder) int {
 			}
 			r.sums[column].total = number{}
 		}
-		b.spend(work / 4)
+		b.spend(1 + work/2)
 		if place := r.flush(&r.basis); place[1] > place[0] {
 			r.mix.entries = append(r.mix.entries, entry{len(r.pivots), unity})
 			r.basis.rows = append(r.basis.rows, place)

@@ -80,14 +80,29 @@ func (p *program) run(registers []number, t float64, x []float64) number {
 				v = fromFloat(x[in.site-1])
 			}
 		case opSum:
-			v = number{}
+			// A product of two moderate numbers fits a float64, and so does a sum of such.
+			moderates, rest := 0.0, number{}
 			for _, o := range in.operands {
-				v = v.add(o.c.mul(registers[o.register]))
+				if r := registers[o.register]; o.c.Exp|r.Exp == 0 {
+					moderates += float64(o.c.Frac * r.Frac)
+				} else {
+					rest = rest.add(o.c.mul(r))
+				}
+			}
+			if v = fromFloat(moderates); !rest.zero() {
+				v = v.add(rest)
 			}
 		case opProduct:
 			v = unity
 			for _, o := range in.operands {
-				v = v.mul(registers[o.register].pow(o.c))
+				switch r := registers[o.register]; o.c {
+				case unity:
+					v = v.mul(r)
+				case number{Frac: 2}:
+					v = v.mul(r).mul(r)
+				default:
+					v = v.mul(r.pow(o.c))
+				}
 			}
 		case opPower:
 			base, exponent := in.operands[0], in.operands[1]

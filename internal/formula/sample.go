@@ -75,15 +75,16 @@ func (b *builder) checkFinite(f *expr, site int) {
 	for _, x := range b.suspects(program, key.interval) {
 		for _, side := range [...]float64{-1, 1} {
 			step := side * max(key.interval.Hi-key.interval.Lo, math.Abs(x))
-			var v [3]float64
-			for i, distance := range [...]float64{1e-6, 1e-9, 1e-12} {
+			var v [4]float64
+			for i, distance := range [...]float64{1e-3, 1e-6, 1e-9, 1e-12} {
 				if y := x + step*distance; y > key.interval.Lo && y < key.interval.Hi {
 					b.checkValue(f, site, y)
 					v[i] = math.Abs(program.at(y).float())
 				}
 			}
-			// Towards a limit the increments shrink; at a pole or a logarithm they do not.
-			if v[0] > 0 && v[1] > 1.2*v[0] && v[2]-v[1] > 0.9*(v[1]-v[0]) {
+			// Towards a limit the increments shrink; at a pole or a logarithm they do
+			// not. Growth that begins only very near the point is rounding error.
+			if v[1] > 1.2*v[0] && v[2] > 1.2*v[1] && v[3]-v[2] > 0.9*(v[2]-v[1]) {
 				panic(b.notFinite(b.culprit(f, x), site, x))
 			}
 		}
@@ -138,6 +139,20 @@ func (b *builder) suspects(p *program, interval Interval) []float64 {
 		signs, before = before, signs
 	}
 	return points
+}
+
+// checkDefined refuses a function of all sites that is NaN at one of a few scattered points.
+func (b *builder) checkDefined(eval func(t float64, x []float64) float64) {
+	x := make([]float64, len(b.scope.Box))
+	for i := range 4 {
+		for site, interval := range b.scope.Box {
+			_, share := math.Modf(float64(i)/4 + float64(site+1)*math.Phi)
+			x[site] = interval.point(share)
+		}
+		if math.IsNaN(eval(x[0], x[1:])) {
+			panic(b.here.fault("look for a root or logarithm of a negative number", "%s is not finite on the domain", b.here.quote()))
+		}
+	}
 }
 
 // checkValue refuses a function that is not finite at x.
