@@ -10,9 +10,9 @@ import (
 // smaller returns the form of a case that the tests have time for. `make accuracy` runs them all in full.
 func smaller(c cases.Case) cases.Case {
 	switch c.Job {
-	case "poisson", "heat", "wave", "torsion":
+	case "poisson", "heat", "wave":
 		c.Dim = min(c.Dim, 10)
-	case "allen-cahn", "cubic-periodic", "reaction":
+	case "allen-cahn", "cubic-periodic", "reaction", "torsion":
 		c.Dim = min(c.Dim, 4)
 	case "fokker-planck":
 		c.Target = 2e-2

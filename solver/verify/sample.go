@@ -12,11 +12,13 @@ import (
 	"tsmpi/solver/solution"
 )
 
-// The number of points is what the budget buys, within these limits. A
-// point costs one unit for each coefficient, and modeCost for each mode of an axis.
+// Points are drawn in rounds, until the standard error is precision times the
+// error, or the budget or the most points are spent. A point costs one unit
+// for each coefficient, and modeCost for each mode of an axis.
 const (
-	minSamples, maxSamples = 1 << 12, 1 << 16
-	budget, modeCost       = 2e10, 200
+	roundSize, maxSamples = 1 << 12, 1 << 16
+	precision             = 0.007
+	budget, modeCost      = 2e10, 200
 )
 
 // sample holds logarithms at one point: of its importance weight, of |u - exact| and of |exact|.
@@ -32,24 +34,34 @@ type sampler struct {
 }
 
 // draw returns importance samples, on one of so many equal parts of the budget.
-// Two smaller rounds come first and set the shares of the mixture. They are
-// not returned, so each mean over the samples is unbiased.
+// Two pilot rounds, which are not returned, first set the shares of the mixture.
 func draw(u *solution.Solution, exact func(float64, []float64) float64, t float64, parts int) ([]sample, error) {
 	cost := 0
 	for _, core := range u.Slabs[0].Chain.Cores {
 		cost += len(core.Data) + core.Modes*(u.Slabs[0].Components.Rank()+modeCost)
 	}
-	n := max(int(min(budget/float64(cost), maxSamples))/parts, minSamples)
+	n := max(int(min(budget/float64(cost), maxSamples))/parts, roundSize)
 	s := sampler{newMixture(u), u.Evaluator(), exact, t, rand.New(rand.NewPCG(math.Float64bits(t), 0))}
 	for range 2 {
-		samples, sources, err := s.round(n / 8)
+		samples, sources, err := s.round(min(n/8, roundSize))
 		if err != nil {
 			return nil, err
 		}
 		s.mixture.adapt(samples, sources)
 	}
-	samples, _, err := s.round(n)
-	return samples, err
+	var all []sample
+	for len(all) < n {
+		samples, _, err := s.round(roundSize)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, samples...)
+		// One round alone may have met none of the rare points that set the variance.
+		if value, standardError, _ := ratio(all, 2); len(all) > roundSize && standardError <= precision*value {
+			break
+		}
+	}
+	return all, nil
 }
 
 // round draws n samples. Row i of sources has each density's share of the mixture at sample i.

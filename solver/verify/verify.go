@@ -87,7 +87,7 @@ func Sample(s *solution.Solution, exact Exact, times ...float64) (Means, error) 
 		if err != nil {
 			return Means{}, err
 		}
-		// Slabs of different sizes get different numbers of points.
+		// Each time has its own number of points.
 		for _, point := range samples {
 			point.weight -= math.Log(float64(len(samples)))
 			all = append(all, point)

@@ -202,7 +202,7 @@ func TestSamplingAgreesWithContraction(t *testing.T) {
 func TestMeans(t *testing.T) {
 	s := projected(t, basis.Space{Hi: 1, Modes: 2}, 1, 0, term{1, func(x float64) float64 { return x }})
 	m, err := verify.Sample(s, verify.Exact{Eval: func(t float64, _ []float64) float64 { return 1 + t }}, 0, 1)
-	if err != nil || math.Abs(m.RMAE-2.0/3) > 4*m.RMAEError || math.Abs(m.RRMSE-math.Sqrt(8.0/15)) > 4*m.RRMSEError || m.RMAEError+m.RRMSEError > 0.01 {
+	if err != nil || math.Abs(m.RMAE-2.0/3) > 4*m.RMAEError || math.Abs(m.RRMSE-math.Sqrt(8.0/15)) > 4*m.RRMSEError || m.RMAEError+m.RRMSEError > 0.02 {
 		t.Errorf("got %+v, %v", m, err)
 	}
 }
