@@ -38,6 +38,8 @@ func (f figure) SVG() (template.HTML, error) {
 		return "", err
 	}
 	_, element, _ := strings.Cut(document.String(), "<svg")
+	// vgsvg leaves images their own shape, which would take them off their axes.
+	element = strings.ReplaceAll(element, "<image ", `<image preserveAspectRatio="none" `)
 	// vgsvg escapes every string that it draws.
 	return template.HTML("<svg" + element), nil
 }
@@ -56,7 +58,7 @@ func newChart(x, y string) chart {
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Tick.Marker, axis.Tick.Length, axis.Padding = roundTicks{}, 4, 2
 	}
-	p.Legend.Top, p.Legend.ThumbnailWidth = true, 14
+	p.Legend.Top, p.Legend.ThumbnailWidth, p.Legend.Padding = true, 14, 2
 	return chart{p}
 }
 

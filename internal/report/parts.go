@@ -144,11 +144,15 @@ func newSpectrumChart() chart {
 	return c
 }
 
-// logarithms returns the points of a spectrum. A mode lower than both its
+// logarithms returns the points of a spectrum. A mode lower than its
 // neighbours by far is left out, so that symmetry does not draw a comb.
 func logarithms(spectrum []float64) (points plotter.XYs) {
 	for k, v := range spectrum {
-		if k == 0 || k == len(spectrum)-1 || v >= 1e-3*min(spectrum[k-1], spectrum[k+1]) {
+		neighbour := spectrum[max(k-1, 0)]
+		if k+1 < len(spectrum) {
+			neighbour = min(neighbour, spectrum[k+1])
+		}
+		if v >= 1e-3*neighbour {
 			points = append(points, plotter.XY{X: float64(k), Y: math.Log10(max(v, floor))})
 		}
 	}

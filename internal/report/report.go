@@ -89,7 +89,7 @@ func facts(run Run) []fact {
 	if r.Form == "train" {
 		rank.Name = "Chain width"
 	}
-	list = append(list, fact{"Dimension", strconv.Itoa(s.Dim())}, rank, fact{"Modes an axis", modeRange(s, 1, s.Dim())})
+	list = append(list, fact{"Dimension", strconv.Itoa(s.Dim())}, rank, fact{"Modes per axis", modeRange(s, 1, s.Dim())})
 	if s.Timed {
 		list = append(list, fact{"Modes in time", modeRange(s, 0, 0)}, fact{"Time slabs", strconv.Itoa(len(s.Slabs))})
 	}

@@ -57,6 +57,9 @@ func TestEveryShapeGivesASmallPageOfSoundFigures(t *testing.T) {
 		if len(figures) != c.figures || len(page) > 300<<10 || !strings.Contains(page, c.mention) {
 			t.Errorf("%s: %d figures in %d bytes, want %d and a mention of %q", name, len(figures), len(page), c.figures, c.mention)
 		}
+		if strings.Count(page, "<image ") != strings.Count(page, `preserveAspectRatio="none"`) {
+			t.Errorf("%s: an image does not stretch with its axes", name)
+		}
 		page = regexp.MustCompile(`xmlns[:a-z]*="[^"]*"|"data:[^"]*"`).ReplaceAllString(page, "")
 		if bad := regexp.MustCompile(`NaN|Inf|https?:|<script`).FindString(page); bad != "" {
 			t.Errorf("%s: the page holds %q", name, bad)
