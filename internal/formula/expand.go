@@ -114,11 +114,11 @@ func (b *builder) series(n *node, f *frame) term {
 }
 
 func (b *builder) loop(n *node, f *frame) term {
-	from, to := 1, 0
+	var from, to int
 	if len(n.args) == 3 {
 		from, to = b.integer(n.args[0], f), b.integer(n.args[1], f)
 	} else {
-		to = b.dim(n)
+		from, to = 1, b.dim(n)
 	}
 	count, repeats := max(to-from+1, 0), f.repeats
 	if f.repeats *= float64(count); f.repeats > MaxTerms {

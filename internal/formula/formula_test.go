@@ -102,7 +102,8 @@ func TestNumbers(t *testing.T) {
 		"sum(i, i)": 10, "prod(i, i)": 24, "sum(i, 3, 2, 1/0)": 0, "prod(i, 1, 0, 7)": 1, "sum(i, -1, 1, i^2)": 2,
 		"sum(i, sum(j, 1, i-1, i*j))": 35, "sum(i, sum(i, i))": 40, "sum(i, g)": 440, "sin + sin(0)": 3,
 		"m[2][1] + m[1, 2]": 10, "x[1] - x[1]": 0, "dx(x[2]^2, 2, 2)": 2, "lap(x[1]^2)": 2, "dtt(3*t^2)": 6,
-		"10^400/10^399": 10, "log(exp(2000))": 2000, "1e-17 + 1 - 1": 0,
+		"10^400/10^399": 10, "(10^400)^0": 1, "(10^200)^4/10^800": 1, "sqrt(4^1001)/2^1000": 2, "(-10^200)^3/10^600": -1,
+		"log(exp(2000))": 2000, "1e-17 + 1 - 1": 0,
 	} {
 		if got, err := s.Number(Source{"key", text}); err != nil || !near(got, want, 2e-15) {
 			t.Errorf("%s = %v, %v; want %v", text, got, err, want)

@@ -103,6 +103,8 @@ func (a number) exp() number {
 func (a number) pow(b number) number {
 	p := b.float()
 	switch p {
+	case 0:
+		return unity
 	case 1:
 		return a
 	case 2:

@@ -16,13 +16,6 @@ func (p polynomial) hasU() bool {
 	return slices.ContainsFunc(p, func(c *chain) bool { return c != nil && c.degree > 0 })
 }
 
-func homogeneous(c *chain) polynomial {
-	if c == nil {
-		return nil
-	}
-	return append(make(polynomial, c.degree, c.degree+1), c)
-}
-
 // adders sums chains of any degree.
 type adders []adder
 
