@@ -190,6 +190,15 @@ func (b *Block) size() int {
 	return b.Rows * b.Cols
 }
 
+// Add returns the sum of terms, of which there is at least one and none is zero.
+func (a *Algebra) Add(terms ...Term) Term {
+	sum := total(terms)
+	if sum.Diagonal {
+		return a.Diagonal(sum.Row, sum.Col, sum.Data)
+	}
+	return a.Dense(sum.Row, sum.Col, linalg.Matrix{Rows: sum.Rows, Cols: sum.Cols, Data: sum.Data})
+}
+
 // total returns the sum of terms, of which there is at least one, as a block
 // that belongs to no algebra.
 func total(terms []Term) *Block {

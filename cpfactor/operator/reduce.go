@@ -113,7 +113,7 @@ func (a *Algebra) joinParallel(s Site) Site {
 			terms, entries = append(terms, e.Term), entries+e.Block.size()
 		}
 		if h := hull(terms); len(terms) > 1 && h.size() <= entries {
-			joined.Add(rest[0].From, rest[0].To, a.intern(*total(terms)))
+			joined.Add(rest[0].From, rest[0].To, a.Add(terms...))
 		} else {
 			joined.Edges = append(joined.Edges, rest[:len(terms)]...)
 		}

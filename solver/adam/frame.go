@@ -2,6 +2,8 @@ package adam
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"tsmpi/basis"
 	"tsmpi/simd"
@@ -12,8 +14,8 @@ import (
 )
 
 // frame is the functions whose coefficients Adam moves on a site. They meet the
-// conditions that are built in, and are orthonormal in the weight of the axis's
-// family; monomials only have norm 1. Axes that are alike share a frame.
+// conditions that are built in and, monomials apart, are orthogonal in the
+// weight of the axis's family. Axes that are alike share a frame.
 type frame struct {
 	// columns holds the functions in the site's space. It is empty if they are that space's basis.
 	columns linalg.Matrix
@@ -64,6 +66,29 @@ func (f *frame) plain() bool { return f.columns.Rows == 0 }
 func (f *frame) turn(w *linalg.Work, m linalg.Matrix) {
 	_, vectors := w.SymEigen(w.TMul(f.columns, w.Mul(m, f.columns)))
 	f.columns, f.dual, f.turns = w.Mul(f.columns, vectors), w.TMul(vectors, f.dual), false
+}
+
+// level shrinks each function on which a positive semidefinite matrix is larger
+// than on the usual function, until it is no longer. A step then costs the loss
+// about the same in every direction. Without a usual function the least counts.
+func (f *frame) level(w *linalg.Work, m linalg.Matrix, usual []float64) {
+	columns, images := f.columns.T(), w.Mul(m, f.columns).T()
+	energies := make([]float64, f.size)
+	for k := range energies {
+		energies[k] = linalg.Dot(columns.Row(k), images.Row(k))
+	}
+	sorted := slices.Sorted(slices.Values(energies))
+	most := sorted[0]
+	if usual != nil { // it may be in the null space, so the next function has a say
+		most = max(linalg.Dot(usual, w.Mul(m, column(usual)).Data), sorted[min(1, f.size-1)]/16)
+	}
+	for k, energy := range energies {
+		if excess := math.Sqrt(energy / most); excess > 1 && finite(excess) {
+			linalg.Scale(1/excess, columns.Row(k))
+			linalg.Scale(excess, f.dual.Row(k))
+		}
+	}
+	f.columns = columns.T()
 }
 
 // coefficients returns the function that has the given parameters.

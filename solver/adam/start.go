@@ -26,7 +26,7 @@ const (
 // guess returns the rank-one tensor that new components start near. A random
 // one would be orthogonal to the solution in high dimension, and have no
 // gradient. It takes each site's dominant function in the data and improves
-// them by least squares on the linear part. On the way it turns the frames.
+// them by least squares on the linear part. On the way it turns and levels the frames.
 func guess(w *linalg.Work, loss *objective.Loss, frames []*frame) [][]float64 {
 	factors := make([][]float64, len(frames))
 	train.Centred(w, loss.Source, func(j int, c train.Core, _ int) {
@@ -56,7 +56,26 @@ func guess(w *linalg.Work, loss *objective.Loss, frames []*frame) [][]float64 {
 			}
 		}
 	}
+	levelFrames(w, loss.Normal, frames, factors)
 	return factors
+}
+
+// levelFrames levels each frame on the first site that has it, and scales the
+// factors so that their parameters have norm 1 again.
+func levelFrames(w *linalg.Work, normal *operator.Operator, frames []*frame, factors [][]float64) {
+	sweep, seen := operator.NewSweep(normal, factors, factors), map[*frame]bool{}
+	for j, f := range frames {
+		if !f.plain() && !seen[f] {
+			local, _ := sweep.Local()
+			usual := factors[j]
+			if j == 0 {
+				usual = nil
+			}
+			f.level(w, local.Matrix(len(factors[j]), len(factors[j])), usual)
+		}
+		factors[j], seen[f] = f.coefficients(w, f.direction(w, factors[j])), true
+		sweep.Next()
+	}
 }
 
 // localPull returns a multiple of the sum of the sweeps' current columns.

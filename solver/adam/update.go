@@ -63,7 +63,7 @@ func (o *optimizer) publish(j int) {
 // update takes a step, given the gradient by the factors, which it overwrites.
 // The steps are counted from 1 in each stage.
 func (o *optimizer) update(gradient objective.Components, step int, rate float64) {
-	beta1, beta2 := tune("b1", 0.9), tune("b2", 0.999)
+	beta1, beta2 := tune("b1", 0.99), tune("b2", 0.99)
 	unbias := math.Sqrt(1 - math.Pow(beta2, float64(step)))
 	s := simd.AdamStep{Beta1: beta1, Beta2: beta2, Epsilon: tune("eps", 1e-12) * o.scale * unbias}
 	s.Rate = rate * unbias / (1 - math.Pow(beta1, float64(step)))
@@ -111,5 +111,5 @@ func (o *optimizer) flops() float64 {
 func schedule(progress float64) float64 {
 	hold := tune("hold", 0.3)
 	x := max(0, progress-hold) / (1 - hold)
-	return math.Pow(tune("final", 1e-5), math.Pow(x, tune("shape", 2)))
+	return min(1, (progress+1e-9)/tune("warm", 0.03)) * math.Pow(tune("final", 1e-5), math.Pow(x, tune("shape", 2)))
 }

@@ -74,9 +74,12 @@ func (b *builder) family(j int) (to, from linalg.Matrix, differs bool) {
 	return basis.Convert(basis.Legendre(), f, n), basis.Convert(f, basis.Legendre(), n), true
 }
 
-// norm returns the inner product of site j, with the family's modes weighted.
+// norm returns the inner product of site j, in the exponential of the given rate.
 func (b *builder) norm(j int, w weights, rate float64) operator.Term {
-	a, to := b.algebra, b.conversions[j]
+	a, to := b.algebra, w.modes[j]
+	if rate == 0 && j > 0 { // unweighted, any orthonormal modes will do, and these may leave it diagonal
+		to = b.conversions[j]
+	}
 	return a.Product(a.Transpose(to), a.Product(a.Diagonal(0, 0, w.factors(j, b.spaces[j].Modes, rate)), to))
 }
 

@@ -59,10 +59,10 @@ func (b *builder) penalty(lo, hi int, weight float64, lift *train.Train) ([]misf
 	}
 	a, p := b.algebra, b.problem
 	conditions := make([][]problem.Condition, len(p.Axes))
-	traces, norms := b.terms(), b.terms()
+	traces, norms, plain := b.terms(), b.terms(), b.unweighted()
 	var chains []*problem.Chain
 	for j, s := range b.spaces {
-		traces[j], norms[j] = a.Identity(0, 0, s.Modes), b.norm(j, weights{sizes: make([][]float64, j+1)}, 0)
+		traces[j], norms[j] = a.Identity(0, 0, s.Modes), b.norm(j, plain, 0)
 		if j < lo || j >= hi || len(p.Axes[j].Conditions) == 0 {
 			continue
 		}

@@ -4,41 +4,50 @@ import (
 	"math"
 	"slices"
 
-	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/operator"
 	"tsmpi/simd/linalg"
 )
 
-// weightFloor is the least squared weight, that of the smoothest mode being 1.
-// Modes with less would be lost in the rounding of the others.
-const weightFloor = 1e-8
+const (
+	// weightFloor is the least squared weight, that of the smoothest mode being 1.
+	// Modes with less would be lost in the rounding of the others.
+	weightFloor = 1e-8
+	// maxSpan is the sum of sizes past which the weight stops falling. It bounds
+	// the number of exponentials, each of which costs a whole contraction.
+	maxSpan = 1e4
+)
 
 // weights is the squared weight (1 + sum of sizes[j][k_j])^-power of a mode k.
 type weights struct {
 	// sizes is nil on the sites that do not count.
 	sizes [][]float64
+	// modes takes each site's coefficients to those of the modes that the sizes belong to.
+	modes []operator.Term
 	power float64
-	// The weight is the sum of gains[m] * exp(-rates[m] * sum of sizes).
+	// In space the weight is the sum of gains[m] * exp(-rates[m] * sum of sizes).
 	gains, rates []float64
 }
 
-// newWeights derives the weights from the linear part. A mode's size on an axis
-// is the norm of what the axis's own part of the operator makes of it. On
-// Fourier axes that is the symbol, and sizes add; on others their squares do.
-// Time counts only if nothing is differentiated in space.
+func (b *builder) unweighted() weights {
+	return weights{sizes: make([][]float64, len(b.spaces)), modes: slices.Clone(b.conversions), gains: []float64{1}, rates: []float64{0}}
+}
+
+// newWeights derives the weights from the linear part. A mode's scale is a level
+// plus what each axis's own part of the operator makes of it. On Fourier axes
+// those are symbols, and add; on others their squares do. Time counts only if
+// nothing is differentiated in space, and otherwise just raises the level.
 func (b *builder) newWeights(linear *operator.Operator) weights {
-	w := weights{sizes: make([][]float64, len(b.spaces)), gains: []float64{1}, rates: []float64{0}}
+	w := b.unweighted()
 	if linear == nil || b.problem.Settings.WeightPower == 0 {
 		return w
 	}
-	sizes, level := b.modeSizes(linear)
-	inSpace := slices.Concat(sizes[1:]...)
-	level = max(level, smallestPositive(sizes[0])/4, smallestPositive(inSpace)/4)
-	if smallestPositive(inSpace) > 0 {
-		sizes[0] = nil
-	}
-	if level == 0 {
+	sizes, level := b.modeSizes(linear, w.modes)
+	inSpace := smallestPositive(slices.Concat(sizes[1:]...))
+	if level = max(level, smallestPositive(sizes[0])/4, inSpace/4); level == 0 {
 		return w
+	}
+	if inSpace > 0 {
+		sizes[0] = nil
 	}
 	exponent := 1.0
 	for j, s := range sizes {
@@ -46,14 +55,41 @@ func (b *builder) newWeights(linear *operator.Operator) weights {
 			exponent = 2
 		}
 	}
-	var largest []float64
-	for _, s := range sizes[1:] {
-		largest = append(largest, math.Pow(slices.Max(append(s, 0))/level, exponent))
+	relativeSizes(sizes, level, exponent)
+	w.sizes, w.power = sizes, 2*b.problem.Settings.WeightPower/exponent
+	w.gains, w.rates = exponentialSum(w.power, min(b.span(sizes), maxSpan))
+	return w
+}
+
+// relativeSizes raises the sizes to a power, and rewrites them so that the level
+// to that power plus their sum is a multiple of 1 plus their sum, with 0 the
+// least on every site.
+func relativeSizes(sizes [][]float64, level, exponent float64) {
+	least := 1.0
+	for _, s := range sizes {
+		if s == nil {
+			continue
+		}
+		own := math.Pow(slices.Min(s)/level, exponent)
+		for k := range s {
+			s[k] = math.Pow(s[k]/level, exponent) - own
+		}
+		least += own
 	}
 	for _, s := range sizes {
 		for k := range s {
 			// Rounded, so that axes which are alike share their matrices.
-			s[k] = float64(float32(min(math.Pow(s[k]/level, exponent), math.MaxFloat32)))
+			s[k] = float64(float32(min(s[k]/least, math.MaxFloat32)))
+		}
+	}
+}
+
+// span returns 1 plus the largest sum of sizes in space that a kept mode has.
+func (b *builder) span(sizes [][]float64) float64 {
+	largest := make([]float64, len(sizes)-1)
+	for j, s := range sizes[1:] {
+		if s != nil {
+			largest[j] = slices.Max(s)
 		}
 	}
 	if m := b.interactions(); m > 0 {
@@ -64,66 +100,7 @@ func (b *builder) newWeights(linear *operator.Operator) weights {
 	for _, s := range largest {
 		span += s
 	}
-	w.sizes, w.power = sizes, 2*b.problem.Settings.WeightPower/exponent
-	w.gains, w.rates = exponentialSum(w.power, span)
-	return w
-}
-
-// modeSizes returns the size of each mode of the axes along which the linear
-// part differentiates, and that of its mean on constants, in a common unit.
-func (b *builder) modeSizes(linear *operator.Operator) (sizes [][]float64, level float64) {
-	constant := make([][]float64, len(b.spaces))
-	for j, s := range b.spaces {
-		constant[j] = make([]float64, s.Modes)
-		constant[j][0] = 1
-	}
-	mean, sweep := linear.Value(constant, constant), operator.NewSweep(linear, constant, constant)
-	unit := cpfactor.Scaled{Frac: math.Abs(mean.Frac), Exp: mean.Exp}
-	scales := make([]cpfactor.Scaled, len(b.spaces))
-	sizes = make([][]float64, len(b.spaces))
-	for j := range b.spaces {
-		if b.problem.Terms[1].Order(j) > 0 {
-			var local *operator.Block
-			if local, scales[j] = sweep.Local(); linalg.Norm(local.Data) > 0 {
-				scales[j].Frac = math.Abs(scales[j].Frac)
-				sizes[j], unit = b.columnNorms(j, local), unit.Max(scales[j])
-			}
-		}
-		sweep.Next()
-	}
-	for j, s := range sizes {
-		linalg.Scale(scales[j].Over(unit), s)
-	}
-	return sizes, math.Abs(mean.Over(unit))
-}
-
-// columnNorms returns the norm of each basis function of a site's family under
-// a matrix, less the multiple of the identity that the matrix has on constants.
-func (b *builder) columnNorms(j int, local *operator.Block) []float64 {
-	n, w := b.spaces[j].Modes, b.algebra.Work
-	norms, shift := make([]float64, n), 0.0
-	if local.Row == 0 && local.Col == 0 {
-		shift = local.Data[0]
-	}
-	if local.Diagonal && local.Row == local.Col && b.spaces[j].Periodic {
-		copy(norms[local.Row:], local.Data)
-		for k := range norms {
-			norms[k] = math.Abs(norms[k] - shift)
-		}
-		return norms
-	}
-	m := local.Matrix(n, n)
-	for k := range n {
-		m.Data[k*n+k] -= shift
-	}
-	if to, from, differs := b.family(j); differs {
-		m = w.Mul(to, w.Mul(m, from))
-	}
-	m = m.T()
-	for k := range norms {
-		norms[k] = linalg.Norm(m.Row(k))
-	}
-	return norms
+	return span
 }
 
 // smallestPositive returns the least positive number of x, or 0.
