@@ -7,11 +7,13 @@ const (
 	// second-level cache while the panels of b pass by.
 	bandRows  = 256
 	bandDepth = 256
-	// packRows is the number of rows of a from which copying a panel of b, to
-	// make it aligned and contiguous, pays.
-	packRows = 96
-	// inPlaceDepth is the most rows of b that are read where they lie, uncut.
-	inPlaceDepth = 64
+	// bandStride keeps the rows of a copied band out of each other's cache sets.
+	bandStride = bandDepth + 8
+	// packUses is how often each element must be used for a copy, which is
+	// aligned and contiguous, to pay.
+	packUses = 96
+	// farStride is the step through a from which it is worth copying.
+	farStride = 256
 	// dotsWidth is the most rows of b that the dots kernel takes.
 	dotsWidth = 4
 )
@@ -19,10 +21,16 @@ const (
 // panelWidth is the columns of the panel kernel's widest tile.
 var panelWidth = [...]int{Generic: 4, AVX2: 8, AVX512: 32}
 
-// packed holds a panel of b. An allocation of its size starts on a page.
-type packed [bandDepth * 32]float64
+// The buffers for copies of b and a. Allocations of their sizes start on a page.
+type (
+	packedPanel [bandDepth * 32]float64
+	packedBand  [bandRows * bandStride]float64
+)
 
-var panels = sync.Pool{New: func() any { return new(packed) }}
+var (
+	panels = sync.Pool{New: func() any { return new(packedPanel) }}
+	bands  = sync.Pool{New: func() any { return new(packedBand) }}
+)
 
 // Gemm sets c to alpha*op(a)*op(b) + beta*c, where op transposes if asked to,
 // op(a) is m by k and op(b) is k by n. The matrices are row-major, with rows lda,
@@ -55,7 +63,7 @@ func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int,
 		downA, alongA, downB, alongB = alongB, downB, alongA, downA
 	}
 	switch {
-	case alongB == 1 && (n > 1 || k == 1) && m < packRows && k <= inPlaceDepth:
+	case alongB == 1 && (n > 1 || k == 1) && m < packUses && k <= 64: // too small to need blocks
 		panel(m, n, k, alpha, a, downA, alongA, b, downB, beta, c, ldc)
 	case alongA == 1 && downB == 1 && preferDots(m, n, k):
 		for j := 0; j < n; j += dotsWidth {
@@ -70,33 +78,47 @@ func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int,
 // less than transposing b and leaving lanes idle.
 func preferDots(m, n, k int) bool { return min(m, n) <= 12 && (k >= 4*m || k >= 16*n) }
 
-// blocked cuts a product into calls of the panel kernel.
+// blocked cuts a product into bands of a, and copies a band whose steps would
+// each land on another page, if enough columns of b make that pay.
 func blocked(m, n, k int, alpha float64, a []float64, downA, alongA int, b []float64, downB, alongB int, beta float64, c []float64, ldc int) {
-	width := panelWidth[active]
-	var buffer *packed
-	if alongB != 1 || m >= packRows && n > width {
-		buffer = panels.Get().(*packed)
-		defer panels.Put(buffer)
+	var buffer *packedBand
+	if alongA >= farStride && downA == 1 && n >= packUses {
+		buffer = bands.Get().(*packedBand)
+		defer bands.Put(buffer)
 	}
 	depth, height := evenPart(k, bandDepth), evenPart(m, bandRows)
 	for p := 0; p < k; p += depth {
-		kb := min(depth, k-p)
 		for i := 0; i < m; i += height {
-			for j := 0; j < n; j += width {
-				nb, from, ld := min(width, n-j), b[p*downB+j*alongB:], downB
-				if buffer != nil {
-					if alongB == 1 {
-						pack(kb, nb, from, downB, buffer[:], width)
-					} else {
-						transpose(nb, kb, from, alongB, buffer[:], width)
-					}
-					from, ld = buffer[:], width
-				}
-				panel(min(height, m-i), nb, kb, alpha, a[i*downA+p*alongA:], downA, alongA, from, ld, beta, c[i*ldc+j:], ldc)
+			mb, kb := min(height, m-i), min(depth, k-p)
+			from, down, along := a[i*downA+p*alongA:], downA, alongA
+			if buffer != nil {
+				transpose(kb, mb, from, alongA, buffer[:], bandStride)
+				from, down, along = buffer[:], bandStride, 1
 			}
+			band(mb, n, kb, alpha, from, down, along, b[p*downB:], downB, alongB, beta, c[i*ldc:], ldc)
 		}
 		beta = 1
 	}
+}
+
+// band multiplies a band of a by each panel of b.
+func band(m, n, k int, alpha float64, a []float64, downA, alongA int, b []float64, downB, alongB int, beta float64, c []float64, ldc int) {
+	width := panelWidth[active]
+	if alongB == 1 && (m < packUses || n <= width) {
+		panel(m, n, k, alpha, a, downA, alongA, b, downB, beta, c, ldc)
+		return
+	}
+	buffer := panels.Get().(*packedPanel)
+	for j := 0; j < n; j += width {
+		nb := min(width, n-j)
+		if alongB == 1 {
+			pack(k, nb, b[j:], downB, buffer[:], width)
+		} else {
+			transpose(nb, k, b[j*alongB:], alongB, buffer[:], width)
+		}
+		panel(m, nb, k, alpha, a, downA, alongA, buffer[:], width, beta, c[j:], ldc)
+	}
+	panels.Put(buffer)
 }
 
 // evenPart returns the size, at most limit, of the fewest equal parts that cover n.

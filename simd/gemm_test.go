@@ -73,9 +73,9 @@ func TestGemmOnLongRows(t *testing.T) {
 
 func TestGemmAcrossBlocks(t *testing.T) {
 	forEachSet(t, func(t *testing.T, rng *rand.Rand) {
-		shapes := [][3]int{{bandRows + 5, 35, 3}, {5, 37, 530}, {300, 1, 40}, {1, 300, 40}, {1, 1, 5000}}
+		shapes := [][3]int{{bandRows + 5, 35, 3}, {5, 37, 530}, {300, 1, 40}, {1, 300, 40}, {1, 1, 5000}, {farStride + 3, packUses + 1, 2}}
 		if !testing.Short() {
-			shapes = append(shapes, [][3]int{{800, 70, 300}, {12, 800, 12}, {12, 12, 800}, {130, 131, 129}}...)
+			shapes = append(shapes, [][3]int{{530, 100, 270}, {12, 800, 12}, {12, 12, 800}, {130, 131, 129}}...)
 		}
 		for _, s := range shapes {
 			for trans := range 12 {
