@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -149,7 +150,7 @@ func (r *run) poll() error {
 	r.opts.Team.Max(agreed)
 	switch {
 	case Request(agreed[0]) == Stop:
-		r.halt = errStopped
+		r.halt = cmp.Or(r.checkpoint(), errStopped)
 	case s.MaxTime > 0 && agreed[1] >= s.MaxTime.Seconds():
 		r.halt = errOutOfTime
 	case Request(agreed[0]) == Save:

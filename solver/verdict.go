@@ -33,7 +33,10 @@ func (r *run) result(a *auto.Answer, trainerFlops float64) (*Result, error) {
 	default:
 		res.Limit, res.Advice = r.advice(a)
 	}
-	err := r.checkpoint()
+	var err error
+	if res.Status != Interrupted {
+		err = r.checkpoint()
+	}
 	res.Seconds = r.seconds()
 	return res, err
 }

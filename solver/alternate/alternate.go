@@ -24,10 +24,20 @@ type Options struct {
 	Accuracy train.Accuracy
 	// Precision is the relative change in the operator that is allowed for the sake of speed.
 	Precision float64
+	// Hasty is for a caller who can make the equation easier: the solve then gives up at the first sign of trouble.
+	Hasty bool
 	// Seed starts the residual's train.
 	Seed uint64
 	// Pause is called after each local solve; an error ends the solve.
 	Pause func() error
+}
+
+// iterations returns the most iterations of a local solve.
+func (o Options) iterations() int {
+	if o.Hasty {
+		return 30
+	}
+	return 150
 }
 
 // Outcome tells why a solve ended.
@@ -40,6 +50,8 @@ const (
 	TooWide
 	// Stalled means that further sweeps gained nothing.
 	Stalled
+	// Abandoned means that a hasty solve gave up.
+	Abandoned
 )
 
 // Result is a solution and what is known of it.
@@ -90,8 +102,12 @@ func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts O
 			kept, best.Error, best.Outcome = iterate{s.x, s.mirrored}, moved, Converged
 			break
 		}
+		if opts.Hasty && s.laboured {
+			best.Outcome = Abandoned
+			break
+		}
 	}
-	if best.Outcome != Converged && widest >= opts.Accuracy.Width {
+	if best.Outcome == Stalled && widest >= opts.Accuracy.Width {
 		best.Outcome = TooWide
 	}
 	if best.Outcome != Converged && best.Error.Frac == 0 {

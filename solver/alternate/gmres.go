@@ -6,23 +6,20 @@ import (
 	"tsmpi/simd/linalg"
 )
 
-const (
-	// reduction is the factor by which a local solve cuts its residual; later sweeps do the rest.
-	reduction     = 0.02
-	maxIterations = 120
-)
+// reduction is the factor by which a local solve cuts its residual; later sweeps do the rest.
+const reduction = 0.02
 
 // gmres returns the solution of apply(x) = b and the norm of the residual, and
 // overwrites b. It stops below floor, or when apply proves singular; apply
 // is taken to be preconditioned, so that its eigenvalues are near 1.
-func (a *arena) gmres(apply func([]float64) []float64, b []float64, floor float64) (x []float64, residual float64) {
+func (a *arena) gmres(apply func([]float64) []float64, b []float64, floor float64, iterations int) (x []float64, residual float64) {
 	x, residual = a.take(len(b)), linalg.Norm(b)
 	clear(x)
 	target := max(reduction*residual, floor)
 	var vectors, columns [][]float64
 	var cosines, sines []float64
 	next, norm, g := b, residual, []float64{residual}
-	for k := 0; residual > target && k < min(maxIterations, len(b)); k++ {
+	for k := 0; residual > target && k < min(iterations, len(b)); k++ {
 		linalg.Scale(1/norm, next)
 		vectors = append(vectors, next)
 		image, top := a.take(len(b)), a.used

@@ -10,8 +10,7 @@ import (
 type preconditioner struct {
 	left, site, right *schur
 	shift             float64
-	// resonant is set once the sum has been found singular.
-	resonant bool
+	guard             resonance
 }
 
 // solve returns the inverse applied to c, which it may overwrite.
@@ -20,26 +19,26 @@ func (p *preconditioner) solve(a *arena, c train.Core) train.Core {
 	left, site, right := p.left.t.Data != nil, p.site.t.Data != nil, p.right.t.Data != nil
 	switch {
 	case left && site || left && right || site && right:
-		substitute(p.left.complexForm(), p.site.complexForm(), p.right.complexForm(), p.shift, c.Data, &p.resonant)
+		substitute(p.left.complexForm(), p.site.complexForm(), p.right.complexForm(), p.shift, c.Data, &p.guard)
 		a.Flops += 4 * float64(len(c.Data)*(p.left.t.Rows+p.site.t.Rows+p.right.t.Rows))
 	case left:
-		p.left.solve(a.Work, c.Wide(), p.sums(a, p.site.values, p.right.values), &p.resonant)
+		p.left.solve(a.Work, c.Wide(), p.sums(a, p.site.values, p.right.values), &p.guard)
 	case site:
 		shifts := p.sums(a, p.left.values, p.right.values)
 		for i := range c.Left {
-			p.site.solve(a.Work, c.Slice(i), shifts[i*c.Right:][:c.Right], &p.resonant)
+			p.site.solve(a.Work, c.Slice(i), shifts[i*c.Right:][:c.Right], &p.guard)
 		}
 	case right:
 		tall, turned := c.Tall(), linalg.Matrix{Rows: c.Right, Cols: c.Left * c.Modes, Data: a.take(len(c.Data))}
 		simd.Transpose(tall.Rows, tall.Cols, tall.Data, tall.Cols, turned.Data, turned.Cols)
-		p.right.solve(a.Work, turned, p.sums(a, p.left.values, p.site.values), &p.resonant)
+		p.right.solve(a.Work, turned, p.sums(a, p.left.values, p.site.values), &p.guard)
 		simd.Transpose(turned.Rows, turned.Cols, turned.Data, turned.Cols, tall.Data, tall.Cols)
 	default:
 		shifts := p.sums(a, p.site.values, p.right.values)
 		for i, value := range p.left.values {
 			row := c.Wide().Row(i)[:len(shifts)]
 			for k, shift := range shifts {
-				row[k] *= reciprocal(value, shift, &p.resonant)
+				row[k] *= p.guard.reciprocal(value, shift)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package alternate
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/lapack"
@@ -68,20 +69,32 @@ func nearly(m linalg.Matrix, mirror, eps float64) bool {
 	return true
 }
 
-// reciprocal returns 1/(a+b). Where they cancel to rounding the equation is
-// resonant: it then returns a moderate number, and leaves GMRES to fail.
-func reciprocal(a, b float64, resonant *bool) float64 {
-	if sum := a + b; math.Abs(sum) > 1e-13*math.Abs(b) {
-		return 1 / sum
+// resonance guards the divisions of a preconditioner.
+type resonance struct {
+	// scale is the size of the operator's mean, which is part of each divisor and may have cancelled in it.
+	scale float64
+	found bool
+}
+
+// cancelled reports whether a sum of terms of the given size is only rounding error.
+func (r *resonance) cancelled(sum, terms float64) bool {
+	if sum > 1e-13*(terms+r.scale) {
+		return false
 	}
-	if *resonant = true; b == 0 {
-		return 1
+	r.found = true
+	return true
+}
+
+// reciprocal returns 1/(a+b). Where they cancel it returns a moderate number, and leaves GMRES to fail.
+func (r *resonance) reciprocal(a, b float64) float64 {
+	if r.cancelled(math.Abs(a+b), math.Abs(b)) {
+		return 1 / cmp.Or(math.Abs(b)+r.scale, 1)
 	}
-	return 1 / b
+	return 1 / (a + b)
 }
 
 // solve overwrites each column of x with the solution of (t + its shift) y = x.
-func (s *schur) solve(w *linalg.Work, x linalg.Matrix, shifts []float64, resonant *bool) {
+func (s *schur) solve(w *linalg.Work, x linalg.Matrix, shifts []float64, guard *resonance) {
 	t, n := s.t, s.t.Rows
 	for hi := n; hi > 0; {
 		lo := hi - 1
@@ -95,7 +108,7 @@ func (s *schur) solve(w *linalg.Work, x linalg.Matrix, shifts []float64, resonan
 		a, b, c, d := t.At(lo, lo), t.At(lo, hi-1), t.At(hi-1, lo), t.At(hi-1, hi-1)
 		if hi-lo == 1 {
 			for i, shift := range shifts {
-				top[i] *= reciprocal(a, shift, resonant)
+				top[i] *= guard.reciprocal(a, shift)
 			}
 		} else {
 			for i, shift := range shifts {

@@ -38,6 +38,8 @@ type sweeper struct {
 	random      *rand.Rand
 	// kept is the most states that the last sweep's rounding left at a bond.
 	kept int
+	// laboured is set once a local solve has run out of iterations far from its goal.
+	laboured bool
 }
 
 func newSweeper(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts Options) *sweeper {
@@ -148,8 +150,10 @@ func (s *sweeper) residual(j int, left, right frame, c train.Core) (r train.Core
 }
 
 func (s *sweeper) preconditioner(j int, left, right frame) *preconditioner {
+	split := s.ahead.split
 	// Each of the three parts holds the operator's mean, which should count once.
-	return &preconditioner{left: left.part, site: s.ahead.sites[j].part, right: right.part, shift: s.ahead.split.shifts[j] - 2*s.ahead.split.mean()}
+	shift := split.shifts[j] - 2*split.mean()
+	return &preconditioner{left.part, s.ahead.sites[j].part, right.part, shift, resonance{scale: math.Abs(shift) + math.Abs(split.mean())}}
 }
 
 // improve solves for the core on site j, and returns how far it moved, with what it left undone.
@@ -160,11 +164,13 @@ func (s *sweeper) improve(j int) cpfactor.Scaled {
 	c.Data = append(s.take(len(c.Data))[:0], c.Data...)
 	linalg.Scale(math.Ldexp(1, min(s.x.Exp-exp, 0)), c.Data)
 	step, undone := p.solve(&s.arena, r).Data, 0.0
-	if !s.separable || p.resonant {
+	if !s.separable || p.guard.found {
+		start := linalg.Norm(step)
 		step, undone = s.gmres(func(v []float64) []float64 {
 			x := train.Core{Left: c.Left, Modes: c.Modes, Right: c.Right, Data: v}
 			return p.solve(&s.arena, s.finish(s.applyLeft(left.own, s.ahead.sites[j], x), right.own)).Data
-		}, step, 1e-17*linalg.Norm(c.Data))
+		}, step, 1e-17*linalg.Norm(c.Data), s.opts.iterations())
+		s.laboured = s.laboured || undone > max(10*reduction*start, 1e-12*linalg.Norm(c.Data))
 	}
 	linalg.Axpy(1, step, c.Data)
 	s.x.Cores[j], s.x.Exp = c, exp+train.Rescale(c.Data)

@@ -1,6 +1,7 @@
 package alternate
 
 import (
+	"cmp"
 	"math"
 	"math/cmplx"
 )
@@ -102,7 +103,7 @@ func (t *triangular) eliminate(x []complex128, i, length int) {
 
 // substitute solves the sum of three forms on the three indices of data, and a
 // shift, in place, from the last entry to the first.
-func substitute(first, second, third *triangular, shift float64, data []float64, resonant *bool) {
+func substitute(first, second, third *triangular, shift float64, data []float64, guard *resonance) {
 	x, rows, cols := complexes(data), len(second.values), len(third.values)
 	rotate := func(inverse bool) {
 		first.rotate(x, rows*cols, inverse)
@@ -116,14 +117,14 @@ func substitute(first, second, third *triangular, shift float64, data []float64,
 		for k := rows - 1; k >= 0; k-- {
 			second.eliminate(slab, k, cols)
 			row, base := slab[k*cols:][:cols], first.values[i]+second.values[k]+complex(shift, 0)
-			floor := 1e-13 * (size(first.values[i]) + size(second.values[k]) + math.Abs(shift))
+			terms := size(first.values[i]) + size(second.values[k])
 			for b := cols - 1; b >= 0; b-- {
 				value, sum := row[b], base+third.values[b]
 				for c := b + 1; c < cols && third.upper != nil; c++ {
 					value -= third.upper[b*cols+c] * row[c]
 				}
-				if size(sum) <= floor {
-					sum, *resonant = complex(max(1e13*floor, 1), 0), true
+				if guard.cancelled(size(sum), terms) {
+					sum = complex(cmp.Or(terms+guard.scale, 1), 0)
 				}
 				square := 1 / (real(sum)*real(sum) + imag(sum)*imag(sum))
 				row[b] = value * complex(real(sum)*square, -imag(sum)*square)

@@ -35,14 +35,14 @@ func (m *Method) newDraft(level *refine.Level, eps float64) (draft, error) {
 	var d draft
 	for i, slab := range level.Slabs {
 		scale := m.Ladder.Scale(slab)
-		spaces, spectrum := slices.Clone(slab.Spaces), refine.NewSpectrum(w, slab.Chain, scale)
+		spaces, spectrum := slices.Clone(slab.Spaces), m.Ladder.Spectrum(slab)
 		for j, a := range p.Axes {
 			needed := discrete.Fitted(spaces[j], spectrum.Needed(j, max(eps/math.Sqrt(float64(len(spaces))), train.Noise)))
 			if spaces[j].Modes = a.Modes; a.Modes == 0 {
 				spaces[j].Modes = min(max(needed+len(a.Conditions), len(a.Conditions)+p.Order(j)+1)|1, slab.Spaces[j].Modes)
 			}
 		}
-		frame, err := refine.NewFrame(w, p, spaces, level.Slabs[:i])
+		frame, err := refine.NewFrame(w, p, spaces, level.Slabs[:i], min(eps, level.Eps/2))
 		if err != nil {
 			return d, err
 		}

@@ -50,13 +50,27 @@ func newAxis(w *linalg.Work, s basis.Space, conditions []problem.Condition, time
 	}
 	a.Lifting, a.Trial = s.Lifting(rows), s.Homogeneous(rows)
 	a.Test = a.Trial
-	if time && len(conditions) == 2 {
-		// Testing with the rate is the energy method, which no frequency makes singular.
-		rates, _ := w.QR(w.Mul(s.Derivative(1), a.Trial))
-		dual, _ := w.Solve(w.TMul(rates, a.Trial), rates.T())
+	if time && len(conditions) > 0 {
+		tests, _ := w.QR(timeTests(w, s, a.Trial))
+		dual, _ := w.Solve(w.TMul(tests, a.Trial), tests.T())
 		a.Test = dual.T()
 	}
 	return a
+}
+
+// timeTests returns columns that span the test functions in time.
+func timeTests(w *linalg.Work, s basis.Space, trial linalg.Matrix) linalg.Matrix {
+	if s.Modes-trial.Cols == 2 {
+		// Testing with the rate is the energy method, which no frequency makes singular.
+		return w.Mul(s.Derivative(1), trial)
+	}
+	// The residual vanishes at the end, and in as many moments as are left. That
+	// is collocation at the Radau points, which damps the modes too stiff to resolve.
+	tests, end := linalg.Identity(s.Modes).Resized(s.Modes, trial.Cols), s.Functional(true, []float64{1})
+	for k := trial.Cols - 1; k < s.Modes; k++ {
+		tests.Set(k, trial.Cols-1, end[k])
+	}
+	return tests
 }
 
 // free reports whether the axis has no condition, so that Trial and Test are the identity.

@@ -101,6 +101,10 @@ func New(w *linalg.Work, p *problem.Problem, pause func() error) (*Ladder, error
 // floor is the relative error that rounding leaves in a sweep over all sites.
 func (l *Ladder) floor() float64 { return 2 * train.Noise * math.Sqrt(float64(len(l.p.Axes))) }
 
+// rounding is the relative error that no level can see. A product over the axes
+// adds up its factors' errors, which are the same on all levels.
+func (l *Ladder) rounding() float64 { return 1.5 * train.Noise * float64(len(l.p.Axes)) }
+
 // nextEps returns the accuracy of the next level. The levels stride towards goal,
 // further while they are cheap, and from there go down by the witness's step.
 func (l *Ladder) nextEps(goal float64) float64 {
@@ -160,7 +164,7 @@ func (l *Ladder) step(goal float64) (complete bool, err error) {
 		length := time.Hi - time.Lo
 		if l.Fine != nil && time.Hi == covering(l.Fine.Slabs, time.Lo).Spaces[0].Hi {
 			length = math.Inf(1)
-		} else if time.Modes <= maxTimeModes/2 && len(level.Slabs)%2 == 0 {
+		} else if len(level.Slabs)%2 == 0 && l.timeModes(o.Slab) <= maxTimeModes*2/3 {
 			length *= 2
 		}
 		l.try, err = l.begin(time.Hi, length)
@@ -280,7 +284,7 @@ func (l *Ladder) Doubt() Estimate {
 }
 
 func (l *Ladder) estimate(gap Extent) Estimate {
-	return Estimate{gap.times(Safety).plus(l.Fine.Norm.times(l.Fine.Own + l.floor()/2)), l.Fine.Norm}
+	return Estimate{gap.times(Safety).plus(l.Fine.Norm.times(l.Fine.Own + l.rounding())), l.Fine.Norm}
 }
 
 // Estimate returns the error of s, which must not be made from the fine level

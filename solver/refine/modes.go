@@ -10,6 +10,7 @@ import (
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/discrete"
 	"tsmpi/solver/problem"
+	"tsmpi/solver/solution"
 )
 
 const (
@@ -36,8 +37,23 @@ func size(modes int) int {
 // lies in that mode, as a multiple of some scale.
 type Spectrum [][]float64
 
-// NewSpectrum measures t against scale.
-func NewSpectrum(w *linalg.Work, t *train.Train, scale cpfactor.Scaled) Spectrum {
+// Spectrum measures a slab in chain form against its Scale. The first slab's
+// initial state counts too: diffusion may smooth it before a mean over time sees it.
+func (l *Ladder) Spectrum(slab solution.Slab) Spectrum {
+	time, scale := slab.Spaces[0], l.Scale(slab)
+	s := newSpectrum(l.w, slab.Chain, scale)
+	if time.Lo == 0 && len(l.p.Axes[0].Conditions) > 0 && slices.Contains(l.bands[1:], 0) {
+		start := train.Round(l.w, slab.Chain.Mapped(l.w, 0, time.Table([]float64{0}, 0)), 10*train.Noise)
+		for j, modes := range newSpectrum(l.w, start, scale.Max(train.Norm(l.w, start)))[1:] {
+			for k, v := range modes {
+				s[j+1][k] = max(s[j+1][k], v)
+			}
+		}
+	}
+	return s
+}
+
+func newSpectrum(w *linalg.Work, t *train.Train, scale cpfactor.Scaled) Spectrum {
 	s := make(Spectrum, len(t.Cores))
 	train.Centred(w, t, func(j int, c train.Core, exp int) {
 		m := c.ByMode()
@@ -141,11 +157,13 @@ func (l *Ladder) least(spaces []basis.Space, eps float64) ([]int, error) {
 
 // finer returns the mode counts at which to try a slab again at a tighter eps.
 // Each site that has anything in its tail gets more, so that the two solutions
-// differ by what the first one missed.
+// differ by what the first one missed. One that has far too many gets fewer.
 func (l *Ladder) finer(s Spectrum, spaces []basis.Space, eps float64) []int {
 	modes := discrete.Modes(spaces)
 	for j, n := range slices.Clone(modes) {
-		switch {
+		switch enough := s.Needed(j, l.share(j, eps/100)); {
+		case 2*enough < n && len(s[j]) > 1 && !spaces[j].Periodic:
+			modes[j] = size(2 * enough)
 		case l.tail(s, j, spaces[j]) <= l.share(j, 0):
 		case n >= l.limit(j) && j > 0:
 			modes[j] = max(n, (l.limit(j)*3/2)|1)

@@ -18,13 +18,12 @@ const (
 
 // newton solves a nonlinear system by inexact Gauss-Newton steps. Early steps
 // work at the accuracy that their own size calls for, which keeps their trains
-// narrow. Without patience it gives up early, for a caller that can shorten the
-// slab instead.
-func (s *system) newton(unknown *train.Train, accuracy train.Accuracy, patient bool) (alternate.Result, error) {
+// narrow.
+func (s *system) newton(unknown *train.Train, accuracy train.Accuracy) (alternate.Result, error) {
 	w := s.w
 	result := alternate.Result{X: unknown, Outcome: alternate.Stalled}
 	steps, patience := 14, 3
-	if patient {
+	if !s.brief {
 		steps, patience = 80, 8
 	}
 	// expected is the relative size of the next step; a guess is taken to be close.
@@ -45,6 +44,9 @@ func (s *system) newton(unknown *train.Train, accuracy train.Accuracy, patient b
 		delta, err := s.newtonStep(jacobian, rhs)
 		if err != nil {
 			return result, err
+		}
+		if delta.Outcome == alternate.Abandoned {
+			return alternate.Result{X: unknown, Outcome: delta.Outcome, Error: norm.Max(delta.Error)}, nil
 		}
 		length := train.Norm(w, delta.X)
 		size := length.Add(delta.Error)
@@ -79,12 +81,12 @@ func (s *system) newton(unknown *train.Train, accuracy train.Accuracy, patient b
 // periodic -lap(u) + u^3 is at u = 0, it takes a step in pseudo-time instead.
 func (s *system) newtonStep(jacobian discrete.Operator, rhs *train.Train) (alternate.Result, error) {
 	op, zero := s.restricted.Plus(jacobian.Restricted(s.w, s.Axes)), train.Zero(rhs.Modes())
-	delta, err := alternate.Solve(s.w, op, rhs, zero, s.opts)
+	delta, err := s.sweep(op, rhs, zero)
 	if err != nil || delta.Outcome != alternate.Stalled || delta.Error.Over(train.Norm(s.w, delta.X)) < 0.3 {
 		return delta, err
 	}
 	unsolved := delta.Error
-	delta, err = alternate.Solve(s.w, op.Plus(discrete.Identity(len(op), s.stiffness)), rhs, zero, s.opts)
+	delta, err = s.sweep(op.Plus(discrete.Identity(len(op), s.stiffness)), rhs, zero)
 	delta.Error = delta.Error.Max(unsolved)
 	return delta, err
 }

@@ -16,10 +16,17 @@ import (
 const (
 	// shortestSlab is, as a share of the time span, where splitting stops.
 	shortestSlab = 1e-9
-	maxSlabs     = 4000
+	// hastySlab is the share above which a slab that is hard to solve is split at once.
+	hastySlab = 1.0 / 128
+	// lostSlab is, as a share of the time so far, how short a slab that cannot be solved must be to mark a blow-up.
+	lostSlab = 3e-4
+	maxSlabs = 4000
 	// steepestDecay is how far the norm may fall within a slab. Errors scale with
 	// a slab's largest norm, and the tolerance with the norm at the end.
 	steepestDecay = 1e-3
+	// steepestHandover is the same for a slab that others follow. Stiff rounding
+	// errors shrink only about so much in a slab, and must not outlast the solution.
+	steepestHandover = 0.03
 )
 
 // attempt is the next solve: a slab's spaces, and a guess on the same span.
@@ -53,11 +60,16 @@ func within(w *linalg.Work, slab solution.Slab, lo, hi float64) solution.Slab {
 // scale returns the norm against which errors on a slab count: its root mean
 // square in time, or its norm at the end if that is smaller.
 func (l *Ladder) scale(u *train.Train, time basis.Space) cpfactor.Scaled {
-	rms, s := train.Norm(l.w, u), l.p.Settings
+	rms := train.Norm(l.w, u)
 	if l.p.Timed {
 		rms = rms.Times(min(1, max(normsAt(l.w, u, time, []float64{time.Hi})[0].Over(rms), steepestDecay/10)))
 	}
-	return rms.Max(cpfactor.NewScaled(s.AbsoluteTolerance/max(s.Tolerance, 1e-6), 0))
+	return rms.Max(l.negligible())
+}
+
+// negligible returns the norm below which the absolute tolerance takes over from the relative one.
+func (l *Ladder) negligible() cpfactor.Scaled {
+	return cpfactor.NewScaled(l.p.Settings.AbsoluteTolerance/max(l.p.Settings.Tolerance, 1e-6), 0)
 }
 
 // Scale returns the norm against which errors on a slab in chain form count.
@@ -86,22 +98,28 @@ func (l *Ladder) begin(lo, length float64) (attempt, error) {
 	switch {
 	case l.Fine != nil:
 		slab := within(w, covering(l.Fine.Slabs, lo), lo, hi)
-		spectrum := NewSpectrum(w, slab.Chain, l.Scale(slab))
+		spectrum := l.Spectrum(slab)
 		a.guess, more = slab.Chain, l.finer(spectrum, slab.Spaces, eps)
 		a.loosest = l.unresolved(spectrum, slab.Spaces, l.Fine.Eps) / 100
 	case len(l.next.Slabs) > 0:
 		last := l.next.Slabs[len(l.next.Slabs)-1]
-		spectrum := NewSpectrum(w, last.Chain.Mapped(w, 0, last.Spaces[0].Table([]float64{lo}, 0)), l.Scale(last))
+		spectrum := newSpectrum(w, last.Chain.Mapped(w, 0, last.Spaces[0].Table([]float64{lo}, 0)), l.Scale(last))
 		more = make([]int, len(modes))
 		for j := range more {
 			more[j] = min(size(spectrum.Needed(j, l.share(j, eps))*4/3), last.Spaces[j].Modes)
 		}
-		more[0] = last.Spaces[0].Modes
+		more[0] = l.timeModes(last)
 	}
 	for j := range spaces {
 		spaces[j].Modes = max(modes[j], more[j])
 	}
 	return a, nil
+}
+
+// timeModes returns the modes in time that would have done for a slab of the level being built.
+func (l *Ladder) timeModes(slab solution.Slab) int {
+	needed := l.Spectrum(slab).Needed(0, l.share(0, l.next.Eps))
+	return min(size(needed*3/2), slab.Spaces[0].Modes)
 }
 
 // unresolved returns the norm of the tails that exceed their share of eps on axes that can grow no further.
@@ -136,17 +154,21 @@ func (l *Ladder) solve(a attempt) (outcome, error) {
 		known, accuracy.Relative = a.guess, eps*steepestDecay/100
 	}
 	assumed := l.scale(known, a.spaces[0].With(known.Cores[0].Modes))
+	if a.guess.IsZero() && l.p.Timed {
+		assumed = assumed.Times(steepestHandover)
+	}
 	accuracy.Relative, accuracy.Absolute = max(accuracy.Relative, l.floor()), assumed.Times(eps)
 	if !a.guess.IsZero() {
 		unknown = train.Accuracy{Absolute: assumed.Times(eps / 10)}.Round(w, s.Unknown(w, a.guess))
 	}
-	o := outcome{}
-	if o.result, err = s.solve(unknown, accuracy, !l.splittable(a, 1e-3)); err != nil {
+	var o outcome
+	s.opts.Hasty, s.brief = l.splittable(a, hastySlab), l.splittable(a, shortestSlab) && len(l.p.Axes[0].Conditions) > 0
+	if o.result, err = s.solve(unknown, accuracy); err != nil {
 		return o, err
 	}
 	o.Slab = ChainSlab(a.spaces, s.Whole(w, o.result.X))
 	scale := l.Scale(o.Slab)
-	o.spectrum, o.err = NewSpectrum(w, o.Chain, scale), min(o.result.Error.Over(scale), 1)
+	o.spectrum, o.err = l.Spectrum(o.Slab), min(o.result.Error.Over(scale), 1)
 	o.misjudged = scale.Over(assumed) < 0.3 && !o.Chain.IsZero()
 	return o, nil
 }
@@ -164,18 +186,22 @@ func (l *Ladder) splittable(a attempt, share float64) bool {
 	return l.p.Timed && a.spaces[0].Hi-a.spaces[0].Lo > share*l.p.Axes[0].Hi && len(l.next.Slabs) < maxSlabs
 }
 
-// collapses reports whether the norm falls by more than steepestDecay, and stays down.
+// collapses reports whether the norm falls too steeply, and stays down.
 func (l *Ladder) collapses(slab solution.Slab) bool {
 	time := slab.Spaces[0]
 	norms := normsAt(l.w, slab.Chain, time, append(samples(time), time.Lo+0.9*(time.Hi-time.Lo)))
 	peak, late := Extent{}.followedBy(norms).Peak, Extent{}.followedBy(norms[len(norms)-2:]).Peak
-	return peak.Frac != 0 && late.Max(l.scale(train.Zero(slab.Chain.Modes()), time)).Over(peak) < steepestDecay
+	steepest := steepestDecay
+	if time.Hi < l.p.Axes[0].Hi {
+		steepest = steepestHandover
+	}
+	return peak.Frac != 0 && late.Max(l.negligible()).Over(peak) < steepest
 }
 
 // revise returns a better attempt at the slab, and whether there is need and room for one.
 func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
 	eps, time := max(l.next.Eps, a.loosest), a.spaces[0]
-	stuck := o.result.Outcome != alternate.Converged && o.err > max(10*eps, roundingLevel)
+	stuck := o.result.Outcome == alternate.Abandoned || o.result.Outcome != alternate.Converged && o.err > max(10*eps, roundingLevel)
 	lost := stuck && o.err > 0.01
 	next, grown := attempt{slices.Clone(a.spaces), o.Chain, l.unresolved(o.spectrum, a.spaces, eps) / 100, a.failures}, false
 	for j, space := range a.spaces {
@@ -184,8 +210,9 @@ func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
 			next.spaces[j].Modes, grown = n, true
 		}
 	}
-	crowded := time.Modes >= l.limit(0) && l.tail(o.spectrum, 0, time) > l.share(0, max(eps, o.err))
-	if stuck && l.splittable(a, 1.0/256) || (lost || crowded) && l.splittable(a, shortestSlab) || l.splittable(a, shortestSlab) && l.collapses(o.Slab) {
+	crowded := time.Modes >= l.limit(0) && l.tail(o.spectrum, 0, time) > l.share(0, max(eps, o.err, 10*next.loosest))
+	if stuck && l.splittable(a, hastySlab) ||
+		l.splittable(a, shortestSlab) && (lost && time.Hi-time.Lo > lostSlab*time.Lo || !lost && (crowded || l.collapses(o.Slab))) {
 		shorter, err := l.begin(time.Lo, (time.Hi-time.Lo)/2)
 		if l.Fine == nil && !stuck && err == nil {
 			for j := 1; j < len(a.spaces); j++ {
@@ -201,7 +228,7 @@ func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
 	if lost {
 		next.guess = a.guess
 	}
-	return next, next.failures <= 2 && (grown || o.misjudged && !stuck), nil
+	return next, next.failures <= 2 && (!lost || !l.p.Timed) && (grown || o.misjudged && !stuck), nil
 }
 
 // accept adds a solved slab to the level being built.

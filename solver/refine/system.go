@@ -19,8 +19,9 @@ type Frame struct {
 	Lift *train.Train
 }
 
-// NewFrame returns the frame of the slab that follows the given ones.
-func NewFrame(w *linalg.Work, p *problem.Problem, spaces []basis.Space, before []solution.Slab) (Frame, error) {
+// NewFrame returns the frame of the slab that follows the given ones. It
+// rounds their last state to eps, or their errors would pile up as width.
+func NewFrame(w *linalg.Work, p *problem.Problem, spaces []basis.Space, before []solution.Slab, eps float64) (Frame, error) {
 	f := Frame{Axes: discrete.NewAxes(w, p, spaces)}
 	if len(before) == 0 {
 		var err error
@@ -36,7 +37,8 @@ func NewFrame(w *linalg.Work, p *problem.Problem, spaces []basis.Space, before [
 	var initial []*train.Train
 	for _, c := range p.Axes[0].Conditions {
 		row := last.Spaces[0].Functional(true, c.Derivatives)
-		initial = append(initial, last.Chain.Mapped(w, 0, linalg.Matrix{Rows: 1, Cols: len(row), Data: row}).Resized(modes))
+		state := last.Chain.Mapped(w, 0, linalg.Matrix{Rows: 1, Cols: len(row), Data: row})
+		initial = append(initial, train.Round(w, state, eps).Resized(modes))
 	}
 	f.Lift = discrete.WithInitial(w, boundary, initial, f.Axes)
 	return f, nil
@@ -58,18 +60,21 @@ type system struct {
 	w       *linalg.Work
 	opts    alternate.Options
 	forcing *train.Train
+	metric  *metric
 	// linear acts on all modes, and restricted on the trial functions.
 	linear, restricted discrete.Operator
 	nonlinear          *discrete.Nonlinear
 	// stiffness is the size and sign of the linear terms on the smoothest function that they do not annul.
 	stiffness float64
+	// brief is set where a shorter slab is a better remedy than more Newton steps.
+	brief bool
 }
 
 func (l *Ladder) newSystem(spaces []basis.Space) (*system, error) {
 	w, p := l.w, l.p
 	s := &system{w: w, opts: alternate.Options{Precision: min(l.next.Eps/1e3, 1e-9), Seed: p.Settings.Seed + uint64(l.Steps)<<32, Pause: l.pause}}
 	var err error
-	if s.Frame, err = NewFrame(w, p, spaces, l.next.Slabs); err != nil {
+	if s.Frame, err = NewFrame(w, p, spaces, l.next.Slabs, l.next.Eps/2); err != nil {
 		return nil, err
 	}
 	if s.forcing, err = discrete.Data(w, p.Terms[0], spaces); err != nil {
@@ -82,7 +87,7 @@ func (l *Ladder) newSystem(spaces []basis.Space) (*system, error) {
 		s.linear = discrete.Identity(len(spaces), 0)
 	}
 	s.restricted = s.linear.Restricted(w, s.Axes)
-	s.stiffness = stiffness(s.restricted)
+	s.stiffness, s.metric = stiffness(s.restricted), newMetric(w, s.Axes[0])
 	if l.floating {
 		mean := discrete.Mean(p, spaces, s.stiffness/10)
 		s.linear, s.restricted = s.linear.Plus(mean), s.restricted.Plus(mean.Restricted(w, s.Axes))
@@ -114,12 +119,12 @@ func (s *system) linearResidual(u *train.Train) *train.Train {
 }
 
 // solve returns the unknown, starting from a guess at it.
-func (s *system) solve(guess *train.Train, accuracy train.Accuracy, patient bool) (alternate.Result, error) {
+func (s *system) solve(guess *train.Train, accuracy train.Accuracy) (alternate.Result, error) {
 	if s.nonlinear != nil {
-		return s.newton(guess, accuracy, patient)
+		return s.newton(guess, accuracy)
 	}
 	s.opts.Accuracy = accuracy
-	return alternate.Solve(s.w, s.restricted, s.rightSide(s.linearResidual(s.Lift)), guess, s.opts)
+	return s.sweep(s.restricted, s.rightSide(s.linearResidual(s.Lift)), guess)
 }
 
 // rightSide returns minus the tested residual.
