@@ -104,6 +104,25 @@ func axpyColumnsGo(rows, cols int, scales, x []float64, ldx int, y []float64, ld
 	}
 }
 
+// Mirror sets each row in the first half of y to the sum of that row of x and
+// its mirror image, and each mirror image to their difference. It copies a
+// middle row. The matrices may be the same.
+func Mirror(rows, cols int, x []float64, ldx int, y []float64, ldy int) {
+	if rows > 0 {
+		mirror(rows, cols, x[:(rows-1)*ldx+cols:len(x)], ldx, y[:(rows-1)*ldy+cols:len(y)], ldy)
+		copy(y[rows/2*ldy:][:rows%2*cols], x[rows/2*ldx:])
+	}
+}
+
+func mirrorGo(rows, cols int, x []float64, ldx int, y []float64, ldy int) {
+	for i, last := 0, rows-1; i < last; i, last = i+1, last-1 {
+		for j := range cols {
+			u, v := x[i*ldx+j], x[last*ldx+j]
+			y[i*ldy+j], y[last*ldy+j] = u+v, u-v
+		}
+	}
+}
+
 // NormalizeColumns divides each column of the rows by cols matrix x by its
 // norm, whose square must be a positive float64.
 func NormalizeColumns(rows, cols int, x []float64) { normalizeColumns(rows, cols, x[:rows*cols:len(x)]) }

@@ -54,6 +54,23 @@ func axpyColumns(rows, cols int, scales, x []float64, ldx int, y []float64, ldy 
 }
 
 //go:noescape
+func mirrorAVX2(rows, cols int, x []float64, ldx int, y []float64, ldy int)
+
+//go:noescape
+func mirrorAVX512(rows, cols int, x []float64, ldx int, y []float64, ldy int)
+
+func mirror(rows, cols int, x []float64, ldx int, y []float64, ldy int) {
+	switch active {
+	case AVX2:
+		mirrorAVX2(rows, cols, x, ldx, y, ldy)
+	case AVX512:
+		mirrorAVX512(rows, cols, x, ldx, y, ldy)
+	default:
+		mirrorGo(rows, cols, x, ldx, y, ldy)
+	}
+}
+
+//go:noescape
 func normalizeColumnsAVX2(rows, cols int, x []float64)
 
 //go:noescape

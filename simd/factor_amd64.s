@@ -616,6 +616,206 @@ done54:
 	VZEROUPPER
 	RET
 
+// func mirrorAVX2(rows int, cols int, x []float64, ldx int, y []float64, ldy int)
+// Requires: AVX
+TEXT ·mirrorAVX2(SB), NOSPLIT, $0-80
+	MOVQ  cols+8(FP), AX
+	MOVQ  ldx+40(FP), CX
+	SHLQ  $0x03, CX
+	MOVQ  ldy+72(FP), DX
+	SHLQ  $0x03, DX
+	MOVQ  x_base+16(FP), BX
+	MOVQ  y_base+48(FP), SI
+	MOVQ  rows+0(FP), DI
+	DECQ  DI
+	IMULQ CX, DI
+	ADDQ  BX, DI
+	MOVQ  rows+0(FP), R8
+	DECQ  R8
+	IMULQ DX, R8
+	ADDQ  SI, R8
+	MOVQ  rows+0(FP), R9
+	CMPQ  R9, $0x00000002
+	JL    rest58
+
+loop57:
+	XORQ R10, R10
+	MOVQ AX, R11
+	CMPQ R11, $0x00000010
+	JL   rest60
+
+loop59:
+	VMOVUPD (BX)(R10*8), Y0
+	VMOVUPD (DI)(R10*8), Y1
+	VADDPD  Y1, Y0, Y2
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y2, (SI)(R10*8)
+	VMOVUPD Y0, (R8)(R10*8)
+	VMOVUPD 32(BX)(R10*8), Y0
+	VMOVUPD 32(DI)(R10*8), Y1
+	VADDPD  Y1, Y0, Y2
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y2, 32(SI)(R10*8)
+	VMOVUPD Y0, 32(R8)(R10*8)
+	VMOVUPD 64(BX)(R10*8), Y0
+	VMOVUPD 64(DI)(R10*8), Y1
+	VADDPD  Y1, Y0, Y2
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y2, 64(SI)(R10*8)
+	VMOVUPD Y0, 64(R8)(R10*8)
+	VMOVUPD 96(BX)(R10*8), Y0
+	VMOVUPD 96(DI)(R10*8), Y1
+	VADDPD  Y1, Y0, Y2
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y2, 96(SI)(R10*8)
+	VMOVUPD Y0, 96(R8)(R10*8)
+	ADDQ    $0x00000010, R10
+	SUBQ    $0x00000010, R11
+	CMPQ    R11, $0x00000010
+	JGE     loop59
+
+rest60:
+	CMPQ R11, $0x00000004
+	JL   rest62
+
+loop61:
+	VMOVUPD (BX)(R10*8), Y0
+	VMOVUPD (DI)(R10*8), Y1
+	VADDPD  Y1, Y0, Y2
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y2, (SI)(R10*8)
+	VMOVUPD Y0, (R8)(R10*8)
+	ADDQ    $0x00000004, R10
+	SUBQ    $0x00000004, R11
+	CMPQ    R11, $0x00000004
+	JGE     loop61
+
+rest62:
+	TESTQ      R11, R11
+	JZ         done63
+	LEAQ       window<>+32(SB), R12
+	IMUL3Q     $-8, R11, R11
+	VMOVUPD    (R12)(R11*1), Y0
+	VMASKMOVPD (BX)(R10*8), Y0, Y1
+	VMASKMOVPD (DI)(R10*8), Y0, Y2
+	VADDPD     Y2, Y1, Y3
+	VSUBPD     Y2, Y1, Y1
+	VMASKMOVPD Y3, Y0, (SI)(R10*8)
+	VMASKMOVPD Y1, Y0, (R8)(R10*8)
+
+done63:
+	ADDQ CX, BX
+	SUBQ CX, DI
+	ADDQ DX, SI
+	SUBQ DX, R8
+	SUBQ $0x00000002, R9
+	CMPQ R9, $0x00000002
+	JGE  loop57
+
+rest58:
+	VZEROUPPER
+	RET
+
+// func mirrorAVX512(rows int, cols int, x []float64, ldx int, y []float64, ldy int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mirrorAVX512(SB), NOSPLIT, $0-80
+	MOVQ  cols+8(FP), AX
+	MOVQ  ldx+40(FP), CX
+	SHLQ  $0x03, CX
+	MOVQ  ldy+72(FP), DX
+	SHLQ  $0x03, DX
+	MOVQ  x_base+16(FP), BX
+	MOVQ  y_base+48(FP), SI
+	MOVQ  rows+0(FP), DI
+	DECQ  DI
+	IMULQ CX, DI
+	ADDQ  BX, DI
+	MOVQ  rows+0(FP), R8
+	DECQ  R8
+	IMULQ DX, R8
+	ADDQ  SI, R8
+	MOVQ  rows+0(FP), R9
+	CMPQ  R9, $0x00000002
+	JL    rest65
+
+loop64:
+	XORQ R10, R10
+	MOVQ AX, R11
+	CMPQ R11, $0x00000020
+	JL   rest67
+
+loop66:
+	VMOVUPD (BX)(R10*8), Z0
+	VMOVUPD (DI)(R10*8), Z1
+	VADDPD  Z1, Z0, Z2
+	VSUBPD  Z1, Z0, Z0
+	VMOVUPD Z2, (SI)(R10*8)
+	VMOVUPD Z0, (R8)(R10*8)
+	VMOVUPD 64(BX)(R10*8), Z0
+	VMOVUPD 64(DI)(R10*8), Z1
+	VADDPD  Z1, Z0, Z2
+	VSUBPD  Z1, Z0, Z0
+	VMOVUPD Z2, 64(SI)(R10*8)
+	VMOVUPD Z0, 64(R8)(R10*8)
+	VMOVUPD 128(BX)(R10*8), Z0
+	VMOVUPD 128(DI)(R10*8), Z1
+	VADDPD  Z1, Z0, Z2
+	VSUBPD  Z1, Z0, Z0
+	VMOVUPD Z2, 128(SI)(R10*8)
+	VMOVUPD Z0, 128(R8)(R10*8)
+	VMOVUPD 192(BX)(R10*8), Z0
+	VMOVUPD 192(DI)(R10*8), Z1
+	VADDPD  Z1, Z0, Z2
+	VSUBPD  Z1, Z0, Z0
+	VMOVUPD Z2, 192(SI)(R10*8)
+	VMOVUPD Z0, 192(R8)(R10*8)
+	ADDQ    $0x00000020, R10
+	SUBQ    $0x00000020, R11
+	CMPQ    R11, $0x00000020
+	JGE     loop66
+
+rest67:
+	CMPQ R11, $0x00000008
+	JL   rest69
+
+loop68:
+	VMOVUPD (BX)(R10*8), Z0
+	VMOVUPD (DI)(R10*8), Z1
+	VADDPD  Z1, Z0, Z2
+	VSUBPD  Z1, Z0, Z0
+	VMOVUPD Z2, (SI)(R10*8)
+	VMOVUPD Z0, (R8)(R10*8)
+	ADDQ    $0x00000008, R10
+	SUBQ    $0x00000008, R11
+	CMPQ    R11, $0x00000008
+	JGE     loop68
+
+rest69:
+	TESTQ     R11, R11
+	JZ        done70
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (BX)(R10*8), K1, Z0
+	VMOVUPD.Z (DI)(R10*8), K1, Z1
+	VADDPD    Z1, Z0, Z2
+	VSUBPD    Z1, Z0, Z0
+	VMOVUPD   Z2, K1, (SI)(R10*8)
+	VMOVUPD   Z0, K1, (R8)(R10*8)
+
+done70:
+	ADDQ CX, BX
+	SUBQ CX, DI
+	ADDQ DX, SI
+	SUBQ DX, R8
+	SUBQ $0x00000002, R9
+	CMPQ R9, $0x00000002
+	JGE  loop64
+
+rest65:
+	VZEROUPPER
+	RET
+
 // func normalizeColumnsAVX2(rows int, cols int, x []float64)
 // Requires: AVX
 TEXT ·normalizeColumnsAVX2(SB), NOSPLIT, $0-40
@@ -625,50 +825,50 @@ TEXT ·normalizeColumnsAVX2(SB), NOSPLIT, $0-40
 	MOVQ cols+8(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000004
-	JL   rest58
+	JL   rest72
 
-loop57:
+loop71:
 	VXORPD Y0, Y0, Y0
 	MOVQ   AX, SI
 	MOVQ   rows+0(FP), DI
 	CMPQ   DI, $0x00000001
-	JL     rest60
+	JL     rest74
 
-loop59:
+loop73:
 	VMOVUPD (SI)(BX*8), Y1
 	VMULPD  Y1, Y1, Y1
 	VADDPD  Y1, Y0, Y0
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     loop59
+	JGE     loop73
 
-rest60:
+rest74:
 	VSQRTPD Y0, Y1
 	VDIVPD  Y0, Y1, Y1
 	MOVQ    AX, SI
 	MOVQ    rows+0(FP), DI
 	CMPQ    DI, $0x00000001
-	JL      rest62
+	JL      rest76
 
-loop61:
+loop75:
 	VMOVUPD (SI)(BX*8), Y0
 	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (SI)(BX*8)
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     loop61
+	JGE     loop75
 
-rest62:
+rest76:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop57
+	JGE  loop71
 
-rest58:
+rest72:
 	TESTQ   DX, DX
-	JZ      done63
+	JZ      done77
 	LEAQ    window<>+32(SB), SI
 	IMUL3Q  $-8, DX, DX
 	VMOVUPD (SI)(DX*1), Y0
@@ -676,35 +876,35 @@ rest58:
 	MOVQ    AX, DX
 	MOVQ    rows+0(FP), SI
 	CMPQ    SI, $0x00000001
-	JL      rest65
+	JL      rest79
 
-loop64:
+loop78:
 	VMASKMOVPD (DX)(BX*8), Y0, Y2
 	VMULPD     Y2, Y2, Y2
 	VADDPD     Y2, Y1, Y1
 	ADDQ       CX, DX
 	SUBQ       $0x00000001, SI
 	CMPQ       SI, $0x00000001
-	JGE        loop64
+	JGE        loop78
 
-rest65:
+rest79:
 	VSQRTPD Y1, Y2
 	VDIVPD  Y1, Y2, Y2
 	MOVQ    rows+0(FP), DX
 	CMPQ    DX, $0x00000001
-	JL      rest67
+	JL      rest81
 
-loop66:
+loop80:
 	VMASKMOVPD (AX)(BX*8), Y0, Y1
 	VMULPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(BX*8)
 	ADDQ       CX, AX
 	SUBQ       $0x00000001, DX
 	CMPQ       DX, $0x00000001
-	JGE        loop66
+	JGE        loop80
 
-rest67:
-done63:
+rest81:
+done77:
 	VZEROUPPER
 	RET
 
@@ -717,50 +917,50 @@ TEXT ·normalizeColumnsAVX512(SB), NOSPLIT, $0-40
 	MOVQ cols+8(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000008
-	JL   rest69
+	JL   rest83
 
-loop68:
+loop82:
 	VXORPD Z0, Z0, Z0
 	MOVQ   AX, SI
 	MOVQ   rows+0(FP), DI
 	CMPQ   DI, $0x00000001
-	JL     rest71
+	JL     rest85
 
-loop70:
+loop84:
 	VMOVUPD (SI)(BX*8), Z1
 	VMULPD  Z1, Z1, Z1
 	VADDPD  Z1, Z0, Z0
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     loop70
+	JGE     loop84
 
-rest71:
+rest85:
 	VSQRTPD Z0, Z1
 	VDIVPD  Z0, Z1, Z1
 	MOVQ    AX, SI
 	MOVQ    rows+0(FP), DI
 	CMPQ    DI, $0x00000001
-	JL      rest73
+	JL      rest87
 
-loop72:
+loop86:
 	VMOVUPD (SI)(BX*8), Z0
 	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (SI)(BX*8)
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     loop72
+	JGE     loop86
 
-rest73:
+rest87:
 	ADDQ $0x00000008, BX
 	SUBQ $0x00000008, DX
 	CMPQ DX, $0x00000008
-	JGE  loop68
+	JGE  loop82
 
-rest69:
+rest83:
 	TESTQ  DX, DX
-	JZ     done74
+	JZ     done88
 	MOVQ   $-1, SI
 	BZHIQ  DX, SI, SI
 	KMOVW  SI, K1
@@ -768,34 +968,34 @@ rest69:
 	MOVQ   AX, DX
 	MOVQ   rows+0(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     rest76
+	JL     rest90
 
-loop75:
+loop89:
 	VMOVUPD.Z (DX)(BX*8), K1, Z1
 	VMULPD    Z1, Z1, Z1
 	VADDPD    Z1, Z0, Z0
 	ADDQ      CX, DX
 	SUBQ      $0x00000001, SI
 	CMPQ      SI, $0x00000001
-	JGE       loop75
+	JGE       loop89
 
-rest76:
+rest90:
 	VSQRTPD Z0, Z1
 	VDIVPD  Z0, Z1, Z1
 	MOVQ    rows+0(FP), DX
 	CMPQ    DX, $0x00000001
-	JL      rest78
+	JL      rest92
 
-loop77:
+loop91:
 	VMOVUPD.Z (AX)(BX*8), K1, Z0
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(BX*8)
 	ADDQ      CX, AX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       loop77
+	JGE       loop91
 
-rest78:
-done74:
+rest92:
+done88:
 	VZEROUPPER
 	RET

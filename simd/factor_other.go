@@ -16,6 +16,10 @@ func axpyColumns(rows, cols int, scales, x []float64, ldx int, y []float64, ldy 
 	axpyColumnsGo(rows, cols, scales, x, ldx, y, ldy)
 }
 
+func mirror(rows, cols int, x []float64, ldx int, y []float64, ldy int) {
+	mirrorGo(rows, cols, x, ldx, y, ldy)
+}
+
 func normalizeColumns(rows, cols int, x []float64) {
 	normalizeColumnsGo(rows, cols, x)
 }

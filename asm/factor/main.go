@@ -18,6 +18,7 @@ func main() {
 		kernel.Kernel{Name: "run", Signature: "(weights []float64, steps []int32, n int, dst, x, y []float64)", Body: run},
 		kernel.Kernel{Name: "rowsTimes", Signature: strided, Body: rowsTimes},
 		kernel.Kernel{Name: "axpyColumns", Signature: strided, Body: axpyColumns},
+		kernel.Kernel{Name: "mirror", Signature: "(rows, cols int, x []float64, ldx int, y []float64, ldy int)", Body: mirror},
 		kernel.Kernel{Name: "normalizeColumns", Signature: "(rows, cols int, x []float64)", Body: normalizeColumns},
 	)
 }
@@ -103,6 +104,33 @@ func axpyColumns(w vec.Width) {
 			build.VFMADD231PD(s.Load(at[0]), scale, sum)
 			s.Store(sum, at[1])
 		})
+	})
+}
+
+// mirror takes the rows in pairs, from the first down and from the last up.
+func mirror(w vec.Width) {
+	cols, ldx, ldy := vec.Int("cols"), vec.Stride("ldx"), vec.Stride("ldy")
+	x, y := vec.Base("x"), vec.Base("y")
+	last := func(first, stride reg.Register) reg.Register {
+		r := vec.Int("rows")
+		build.DECQ(r)
+		build.IMULQ(stride, r)
+		build.ADDQ(first, r)
+		return r
+	}
+	xLast, yLast := last(x, ldx), last(y, ldy)
+	vec.While(vec.Int("rows"), 2, func() {
+		w.Each(cols, 4, func(s vec.Step) {
+			u, v, sum := s.Load(x), s.Load(xLast), w.New()
+			build.VADDPD(v, u, sum)
+			build.VSUBPD(v, u, u)
+			s.Store(sum, y)
+			s.Store(u, yLast)
+		})
+		build.ADDQ(ldx, x)
+		build.SUBQ(ldx, xLast)
+		build.ADDQ(ldy, y)
+		build.SUBQ(ldy, yLast)
 	})
 }
 
