@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"tsmpi/internal/formula"
 	"tsmpi/solver/problem"
@@ -21,15 +22,19 @@ type demand struct {
 
 // demands collects them by their text, so that each is compiled once.
 type demands struct {
-	list   []*demand
-	byText map[string]*demand
+	list []*demand
+	// byKey spares looking up a long text for each of many faces.
+	byKey, byText map[string]*demand
 }
 
 func (d *demands) add(source formula.Source, face formula.Face, slot int) {
-	one := d.byText[source.Text]
+	one := d.byKey[source.Key]
 	if one == nil {
-		one = &demand{source: source}
-		d.list, d.byText[source.Text] = append(d.list, one), one
+		if one = d.byText[source.Text]; one == nil {
+			one = &demand{source: source}
+			d.list, d.byText[source.Text] = append(d.list, one), one
+		}
+		d.byKey[source.Key] = one
 	}
 	one.faces, one.slots = append(one.faces, face), append(one.slots, slot)
 }
@@ -53,12 +58,12 @@ func isNone(v value) bool {
 		raw = list[0]
 	}
 	text, _ := raw.(string)
-	return word(text) == "none"
+	return strings.EqualFold(strings.TrimSpace(text), "none")
 }
 
 func (r *reader) readBoundary() {
 	p := r.job.Problem
-	all := demands{byText: map[string]*demand{}}
+	all := demands{byKey: map[string]*demand{}, byText: map[string]*demand{}}
 	needed := false
 	for site := 1; site <= p.Dim() && r.fault == nil; site++ {
 		needed = r.planAxis(site, &all) || needed
@@ -122,7 +127,7 @@ func (r *reader) planAxis(site int, all *demands) bool {
 		for _, source := range list {
 			all.add(source, formula.Face{Site: site, Upper: side == 1}, len(a.Conditions))
 			a.Conditions = append(a.Conditions, problem.Condition{})
-			r.job.conditions[site] = append(r.job.conditions[site], endNames[side]+": "+source.Text)
+			r.job.conditions[site] = append(r.job.conditions[site], wording{before: endNames[side] + ":", formula: source.Text})
 		}
 	}
 	return takes

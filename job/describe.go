@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"tsmpi/solver/problem"
@@ -27,7 +28,7 @@ func (j *Job) Describe() string {
 	first := 0
 	for site := range p.Axes {
 		// Neighbouring axes that are alike share their lines.
-		if site > 0 && site < p.Dim() && j.axisLines(site) == j.axisLines(site+1) {
+		if site > 0 && site < p.Dim() && j.axisLine(site) == j.axisLine(site+1) && slices.Equal(j.conditions[site], j.conditions[site+1]) {
 			continue
 		}
 		heading := fmt.Sprintf("x[%d]", site)
@@ -37,9 +38,9 @@ func (j *Job) Describe() string {
 			heading = fmt.Sprintf("x[%d..%d]", first, site)
 		}
 		if first = site + 1; site > 0 || p.Timed {
-			for part := range strings.SplitSeq(j.axisLines(site), "\x00") {
-				line(heading, "%s", part)
-				heading = ""
+			line(heading, "%s", j.axisLine(site))
+			for _, w := range j.conditions[site] {
+				line("", "%s %s %s", w.before, w.formula, w.after)
 			}
 		}
 	}
@@ -63,8 +64,7 @@ func (j *Job) Describe() string {
 	return text.String()
 }
 
-// axisLines describes a site, with a zero byte between lines: no formula has one.
-func (j *Job) axisLines(site int) string {
+func (j *Job) axisLine(site int) string {
 	a := j.Problem.Axes[site]
 	basis, modes := string(a.Family), "modes chosen by the solver"
 	switch a.Family {
@@ -77,8 +77,7 @@ func (j *Job) axisLines(site int) string {
 	if a.Modes > 0 {
 		modes = fmt.Sprint(a.Modes, " modes")
 	}
-	head := fmt.Sprintf("[%g, %g], %s, %s, order %d", a.Lo, a.Hi, basis, modes, j.Problem.Order(site))
-	return strings.Join(append([]string{head}, j.conditions[site]...), "\x00")
+	return fmt.Sprintf("[%g, %g], %s, %s, order %d", a.Lo, a.Hi, basis, modes, j.Problem.Order(site))
 }
 
 func (j *Job) widths() []string {

@@ -45,7 +45,7 @@ func (r *reader) readDomain() {
 	dim := r.domain.require("dim", "dim = 3").integer(1, problem.MaxDim, 1)
 	r.scope.Dim = dim
 	r.sections = make([][]table, dim+1)
-	r.job.conditions = make([][]string, dim+1)
+	r.job.conditions = make([][]wording, dim+1)
 	sections := r.readAxisTables()
 	settings := map[string]problem.Axis{r.domain.key: readAxisKeys(r.domain)}
 	for _, t := range sections {

@@ -21,9 +21,12 @@ type Job struct {
 	// Exact is nil if the job has no equation.exact.
 	Exact *Exact
 
-	// conditions has, for each site, its boundary or initial conditions in words.
-	conditions [][]string
+	// conditions has, for each site, its boundary or initial conditions as typed.
+	conditions [][]wording
 }
+
+// wording is a formula, with the words that Describe puts around it.
+type wording struct{ before, formula, after string }
 
 // Exact is the solution that a job states, for reporting the true error.
 type Exact struct {

@@ -45,7 +45,7 @@ func (r *reader) readInitial() {
 			chain, err := r.scope.Initial(source)
 			r.check(source, err)
 			p.Axes[0].Conditions = append(p.Axes[0].Conditions, problem.Condition{Derivatives: append(make([]float64, k), 1), Data: chain})
-			r.job.conditions[0] = append(r.job.conditions[0], data.of+" = "+source.Text+" at t = 0")
+			r.job.conditions[0] = append(r.job.conditions[0], wording{data.of + " =", source.Text, "at t = 0"})
 		}
 	}
 	checkModes(r.time.get("modes"), p.Axes[0], "the initial data")

@@ -21,7 +21,9 @@ type adder struct {
 	prefixes               map[prefix]int32
 	arcs                   map[int][]edge
 	edges, waits, unshared int
-	batches                *adder
+	// width is that of the last batch. No batching saves the states that the sum needs.
+	width   int
+	batches *adder
 }
 
 type prefix struct {
@@ -49,10 +51,13 @@ func (a *adder) add(b *builder, c *chain) {
 		a.insert(b, a.first)
 	}
 	a.insert(b, c)
-	if min(a.waits, len(a.left)*len(a.arcs)) > 8*a.edges || a.count >= 8 && a.unshared > 16*len(a.arcs) {
-		batches := cmp.Or(a.batches, &adder{})
-		batches.add(b, a.batch(b))
-		*a = adder{batches: batches}
+	slack := 8 * max(a.width, 2)
+	if min(a.waits, len(a.left)*len(a.arcs)) > slack*a.edges || a.count >= 8 && a.unshared > slack*len(a.arcs) {
+		batch := a.batch(b)
+		*a = adder{batches: cmp.Or(a.batches, &adder{})}
+		if a.batches.add(b, batch); batch != nil {
+			a.width = batch.width()
+		}
 	}
 }
 

@@ -131,7 +131,7 @@ func (b *builder) export(c *chain) *problem.Chain {
 		if len(rest) > 0 && rest[0].site == site {
 			s, rest, width = rest[0], rest[1:], rest[0].right
 		}
-		b.spend(2 * len(s.edges))
+		b.spend(8 + 6*len(s.edges))
 		z.Sites[site] = problem.Site{Left: s.left, Right: s.right, Edges: make([]problem.Edge, len(s.edges))}
 		for i, e := range s.edges {
 			if site == 0 {

@@ -64,6 +64,8 @@ func order(a, b term) int {
 		return int(a.e.lo - b.e.lo)
 	case a.e.op != b.e.op:
 		return int(a.e.op) - int(b.e.op)
+	case a.e.hi != b.e.hi:
+		return int(a.e.hi - b.e.hi)
 	}
 	return cmp.Compare(a.e.hash, b.e.hash)
 }

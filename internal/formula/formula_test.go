@@ -149,6 +149,8 @@ var widthCases = []struct {
 	{"sqrt(prod(i, x[i] - 2))", 0, 1, false},
 	{"1/prod(i, 2 + x[i])", 0, 1, false},
 	{"sum(i, sin(x[i] - t))", 0, 3, false},
+	{"sum(i, 1, d-1, x[i]*x[d])", 0, 2, false},
+	{"sum(i, sum(k, 1, 4, exp(-k^2*t)*cos(k*x[i])))", 0, 5, false},
 	{"sum(i, sum(k, 1, 16, (cos(k*x[i]) + sin(k*x[i]))/(1 + k^2)^2))", 0, 2, false},
 	{"sum(i, sum(j, 1, i-1, x[i]*x[j]))", 0, 3, true},
 	{"sum(i, sum(j, dx(u, i, j)))", 1, 3, true},
@@ -298,6 +300,24 @@ func TestSeparableInDisguise(t *testing.T) {
 			if got, want := contract(f.Chain, x).Float(), f.Eval(x[0], x[1:]); !f.Separable || !near(got, want, 1e-12) {
 				t.Errorf("%s: separable %t, got %v, want %v", text, f.Separable, got, want)
 				break
+			}
+		}
+	}
+}
+
+// Nearly dependent states and unlike scales are where elimination could lose digits.
+func TestIllConditionedSumsKeepTheirDigits(t *testing.T) {
+	for _, text := range []string{
+		"sum(i, sum(j, x[i]*x[j]/(i + j)))", "sum(i, sum(j, x[i]*x[j]*exp(-(i - j)^2/400)))",
+		"sum(i, x[i]*(1 + 1e-9*i))*sum(i, x[i])*sum(i, x[i]/i^4)", "(1 + sum(i, x[i]/2^i))^6 + sum(i, 1, d-1, x[i]*x[d])",
+		"(sum(i, x[i]) + prod(i, 1 + x[i]/(d*x[i] + 1)))^3", "sum(i, sum(j, cos(x[i] - x[j])))/d + sum(i, x[i])^2",
+	} {
+		for _, length := range []float64{1e-3, 1, 1e3} {
+			s := newScope(60)
+			s.Box = slices.Repeat([]Interval{{0, length}}, len(s.Box))
+			f, x := mustFunction(t, s, text), s.point(rand.New(rand.NewPCG(6, 6)))
+			if ratio := contract(f.Chain, x).Float() / f.Eval(x[0], x[1:]); !near(ratio, 1, 1e-12) {
+				t.Errorf("%s on [0, %g] is off by a factor of %v", text, length, ratio)
 			}
 		}
 	}
