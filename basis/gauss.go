@@ -72,9 +72,11 @@ type gaussRule struct {
 	nodes, weights []float64
 	values         linalg.Matrix // points by modes
 	weighted       linalg.Matrix // values, each row times its weight
+	// halves has values and weighted, folded, if the family is symmetric.
+	halves []folded
 }
 
-func (r *gaussRule) size() int { return 2 * (len(r.nodes) + len(r.values.Data)) }
+func (r *gaussRule) size() int { return 3 * (len(r.nodes) + len(r.values.Data)) }
 
 type gaussKey struct {
 	family        Jacobi
@@ -115,6 +117,9 @@ func (j Jacobi) rule(points, modes int) *gaussRule {
 		for i := range r.weights {
 			r.weights[i] /= total
 			linalg.Scale(r.weights[i], r.weighted.Row(i))
+		}
+		if j.Alpha == j.Beta {
+			r.halves = []folded{fold(r.values), fold(r.weighted)}
 		}
 		return r
 	})

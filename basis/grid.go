@@ -24,6 +24,7 @@ type Grid struct {
 	modes   int
 	fourier *fft.Real
 	gauss   *gaussRule
+	scratch []float64 // for a folded transform
 }
 
 // Grid returns the smallest fast grid on which a product of degree functions
@@ -61,6 +62,9 @@ func (s Space) GridOf(points int) *Grid {
 func (s Space) JacobiGrid(family Jacobi, points int) *Grid {
 	rule := family.rule(points, s.Modes)
 	g := &Grid{Points: make([]float64, points), Weights: slices.Clone(rule.weights), modes: s.Modes, gauss: rule}
+	if rule.halves != nil {
+		g.scratch = make([]float64, points*foldBatch)
+	}
 	for i, t := range rule.nodes {
 		g.Points[i] = s.place(t)
 	}
@@ -87,6 +91,9 @@ func (g *Grid) Flops(batch int) float64 {
 	if g.fourier != nil {
 		return g.fourier.Flops(batch)
 	}
+	if g.gauss.halves != nil {
+		return g.halves(false).flops() * float64(batch)
+	}
 	return 2 * float64(len(g.gauss.values.Data)) * float64(batch)
 }
 
@@ -94,6 +101,10 @@ func (g *Grid) toValues(dst, coef linalg.Matrix, weighted bool) {
 	g.check(coef, dst)
 	if g.fourier != nil {
 		g.fourier.Synthesize(dst.Data, coef.Data, coef.Cols, weighted)
+		return
+	}
+	if g.gauss.halves != nil {
+		g.halves(weighted).toValues(dst, coef)
 		return
 	}
 	simd.Gemm(false, false, dst.Rows, dst.Cols, g.modes, 1, g.table(weighted), g.modes, coef.Data, coef.Cols, 0, dst.Data, dst.Cols)
@@ -105,6 +116,10 @@ func (g *Grid) toCoefficients(dst, values linalg.Matrix, weighted bool) {
 		g.fourier.Analyze(dst.Data, values.Data, values.Cols, weighted)
 		return
 	}
+	if g.gauss.halves != nil {
+		g.halves(weighted).toCoefficients(dst, values, g.scratch)
+		return
+	}
 	simd.Gemm(true, false, g.modes, dst.Cols, values.Rows, 1, g.table(weighted), g.modes, values.Data, values.Cols, 0, dst.Data, dst.Cols)
 }
 
@@ -112,6 +127,13 @@ func (g *Grid) check(coef, values linalg.Matrix) {
 	if coef.Rows != g.modes || values.Rows != len(g.Points) || coef.Cols != values.Cols {
 		panic("basis: the matrices do not fit the grid")
 	}
+}
+
+func (g *Grid) halves(weighted bool) folded {
+	if weighted {
+		return g.gauss.halves[1]
+	}
+	return g.gauss.halves[0]
 }
 
 func (g *Grid) table(weighted bool) []float64 {
