@@ -135,7 +135,7 @@ func (s *Share) addColumns(f *Form, right *Batch, lefts []*Batch) {
 			grow(&s.images, f.images*c.width)
 		}
 		grow(&s.adjoint, count(pulls)*f.images*c.width)
-		s.tape.Reserve(f.recurrence, height*c.width)
+		s.tape.Reserve(f.recurrence, padded(height, c.width)*c.width)
 		s.columns = append(s.columns, c)
 	}
 }

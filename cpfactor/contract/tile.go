@@ -87,18 +87,31 @@ func (c *column) pull(adjoint []float64) {
 	}
 }
 
+// padded returns the least row length from height up at which width rows are
+// whole vectors. A load stalls on a recent store of part of one.
+func padded(height, width int) int {
+	for height*width%8 != 0 {
+		height++
+	}
+	return height
+}
+
 // contractTile sums the form over the pairs of left's terms and the column's.
 // A tile off the diagonal stands for its mirror image too. One on the diagonal
 // is symmetric, so its gradient is twice that of its left side.
 func (s *Share) contractTile(c *column, left *Batch, images []float64, scale cpfactor.Scaled) float64 {
 	t, height := &s.tape, left.place.size()
-	t.Start(c.form.recurrence, height*c.width)
+	stride := padded(height, c.width)
+	t.Start(c.form.recurrence, stride*c.width)
+	for row := t.partial[:t.n]; stride > height && len(row) > 0; row = row[stride:] {
+		clear(row[height:stride])
+	}
 	for j, panels := range c.form.panels {
 		x, grams := left.Features[j], t.Inputs(j)
 		for i := range panels {
 			p := &panels[i]
 			m := len(p.blocks) * c.width
-			simd.Gemm(true, false, m, height, p.rows, 1, images[p.image*c.width:], m, x.Data[p.row*x.Stride:], x.Stride, 0, grams[p.first*t.n:], height)
+			simd.Gemm(true, false, m, height, p.rows, 1, images[p.image*c.width:], m, x.Data[p.row*x.Stride:], x.Stride, 0, grams[p.first*t.n:], stride)
 		}
 		t.Forward(j)
 	}
@@ -120,11 +133,11 @@ func (s *Share) contractTile(c *column, left *Batch, images []float64, scale cpf
 			m, grams := len(p.blocks)*c.width, adjoint[p.first*t.n:]
 			if left.Active {
 				g := left.Gradient[j]
-				simd.Gemm(false, false, p.rows, height, m, 1, images[p.image*c.width:], m, grams, height, 1, g.Data[p.row*g.Stride:], g.Stride)
+				simd.Gemm(false, false, p.rows, height, m, 1, images[p.image*c.width:], m, grams, stride, 1, g.Data[p.row*g.Stride:], g.Stride)
 			}
 			if pull {
 				dim := s.groups[left.Group].Dims[j]
-				simd.Gemm(false, false, m, p.rows, height, 1, grams, height, left.featuresByTerm[j][p.row:], dim, 1, s.adjoint[p.image*c.width:], p.rows)
+				simd.Gemm(false, false, m, p.rows, height, 1, grams, stride, left.featuresByTerm[j][p.row:], dim, 1, s.adjoint[p.image*c.width:], p.rows)
 			}
 		}
 	}
