@@ -127,7 +127,7 @@ func (p parts) section(axes []int) section {
 		c.line(solution.SiteName(axis), inks[i], logarithms(p.spectra[axis]))
 	}
 	c.decades()
-	out.Figures = append(out.Figures, figure{"Factor magnitudes by mode. A curve that is still high at its end asks for more modes.", c.Draw})
+	out.Figures = append(out.Figures, figure{"The envelope of the factor magnitudes. A curve that is still high at its end asks for more modes.", c.Draw})
 	if p.timed {
 		c := newSpectrumChart()
 		c.line("t", inks[0], logarithms(p.spectra[0]))
@@ -144,18 +144,19 @@ func newSpectrumChart() chart {
 	return c
 }
 
-// logarithms returns the points of a spectrum. A mode lower than its
-// neighbours by far is left out, so that symmetry does not draw a comb.
+// logarithms returns the points of a spectrum. So that symmetry draws no comb, it
+// leaves out a mode far below a later one, and a last mode far below the one before.
 func logarithms(spectrum []float64) (points plotter.XYs) {
-	for k, v := range spectrum {
-		neighbour := spectrum[max(k-1, 0)]
-		if k+1 < len(spectrum) {
-			neighbour = min(neighbour, spectrum[k+1])
-		}
-		if v >= 1e-3*neighbour {
+	if last := len(spectrum) - 1; last > 1 && spectrum[last] < 1e-3*spectrum[last-1] {
+		spectrum = spectrum[:last]
+	}
+	later := 0.0
+	for k, v := range slices.Backward(spectrum) {
+		if later = max(later, v); v >= later/2 {
 			points = append(points, plotter.XY{X: float64(k), Y: math.Log10(max(v, floor))})
 		}
 	}
+	slices.Reverse(points)
 	return thinned(points)
 }
 

@@ -61,7 +61,7 @@ func Write(w io.Writer, run Run) error {
 }
 
 func verdict(run Run) string {
-	estimate := fmt.Sprintf("the estimated relative error is %.2g", run.Result.Estimate)
+	estimate := fmt.Sprintf("the estimated relative error is %.1e", run.Result.Estimate)
 	if run.Tolerance > 0 {
 		estimate += fmt.Sprintf(", and the tolerance is %g", run.Tolerance)
 	}
@@ -76,12 +76,12 @@ func facts(run Run) []fact {
 	r, s := run.Result, run.Result.Solution
 	var list []fact
 	if d := run.Distance; d != nil {
-		f := fact{"True error", fmt.Sprintf("%.2g", d.Error)}
+		f := fact{"True error", fmt.Sprintf("%.1e", d.Error)}
 		if d.Absolute {
 			f.Name = "True RMS error"
 		}
 		if d.Samples > 0 {
-			f.Value += fmt.Sprintf(" ± %.1g", d.StandardError)
+			f.Value += fmt.Sprintf(" ± %.0e", d.StandardError)
 		}
 		list = append(list, f)
 	}

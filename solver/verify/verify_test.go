@@ -120,8 +120,8 @@ func TestContractionCountsWhatTheModesMiss(t *testing.T) {
 		"kink":   {math.Abs, 1.0 / 4, 1.0 / 3},
 		"pole":   {func(x float64) float64 { return math.Pow(math.Abs(x), -0.25) }, 16.0 / 9, 2},
 	} {
-		s := projected(t, space, 3, 0, term{1, c.f})
-		check(t, name, s, answer(3, term{1, c.f}), math.Sqrt(1-math.Pow(c.kept/c.square, 3)), 2e-3)
+		s, share := projected(t, space, 3, 0, term{1, c.f}), c.kept/c.square
+		check(t, name, s, answer(3, term{1, c.f}), math.Sqrt(1-share*share*share), 2e-3)
 	}
 	line := term{1, func(x float64) float64 { return x }}
 	kinked := term{1, func(x float64) float64 { return x + math.Abs(x-0.3) }}
