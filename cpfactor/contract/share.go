@@ -59,6 +59,9 @@ type column struct {
 	// kept holds the images of frozen terms, from the first use on.
 	kept  []float64
 	ready bool
+	// fleeting images are made on each site when needed, and again on the way
+	// back. That is quicker than memory if they are many, cheap and used once.
+	fleeting bool
 }
 
 // Share returns the part of one of several workers.
@@ -125,10 +128,11 @@ func (s *Share) addColumns(f *Form, right *Batch, lefts []*Batch) {
 		s.Flops += float64(left.place.size()*right.place.size()) * float64(f.pairFlops(count(left.Active, pull)))
 	}
 	keep := !right.Active && s.groups[right.Group].Frozen <= batchSize
-	s.Flops += float64(right.place.size() * (count(!keep)*f.imageFlops + count(pulls)*f.adjointFlops))
 	width := max(8, tapeSize/(height*(f.recurrence.inputs+f.recurrence.states))&^7)
+	fleeting := len(lefts) == 1 && right.Active && f.imageFlops <= f.images && f.images*min(width, right.place.size()) > tapeSize
+	s.Flops += float64(right.place.size() * (count(!keep, fleeting)*f.imageFlops + count(pulls)*f.adjointFlops))
 	for offset := 0; offset < right.place.size(); offset += width {
-		c := column{form: f, batch: right, offset: offset, width: min(width, right.place.size()-offset), rows: lefts, pulls: pulls}
+		c := column{form: f, batch: right, offset: offset, width: min(width, right.place.size()-offset), rows: lefts, pulls: pulls, fleeting: fleeting}
 		if keep {
 			grow(&c.kept, f.images*c.width)
 		} else {

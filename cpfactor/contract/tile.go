@@ -36,8 +36,10 @@ func (s *Share) contractColumn(c *column, scale cpfactor.Scaled) float64 {
 	if c.kept != nil {
 		images = c.kept
 	}
-	if !c.ready {
-		c.project(images)
+	if !c.ready && !c.fleeting {
+		for j := range c.form.panels {
+			c.project(images, j)
+		}
 		c.ready = c.kept != nil
 	}
 	if c.pulls {
@@ -53,21 +55,29 @@ func (s *Share) contractColumn(c *column, scale cpfactor.Scaled) float64 {
 	return sum
 }
 
-// project applies every block to the right terms. A panel's images are one
-// matrix, with a column for each block and term.
-func (c *column) project(images []float64) {
-	for j, panels := range c.form.panels {
-		y := c.batch.Features[j]
-		for _, p := range panels {
-			stride := len(p.blocks) * c.width
-			z := images[p.image*c.width:][:p.rows*stride]
-			for _, b := range p.blocks {
-				clear(z[:(b.Row-p.row)*stride])
-				clear(z[(b.Row-p.row+b.Rows)*stride:])
-			}
-			for i, b := range p.blocks {
-				b.Apply(c.width, y.Data[c.offset:], y.Stride, z[(b.Row-p.row)*stride+i*c.width:], stride)
-			}
+// place returns where a panel's images are. Those of a fleeting column start
+// again on each site.
+func (c *column) place(images []float64, j int, p *panel) []float64 {
+	if c.fleeting {
+		return images[(p.image-c.form.panels[j][0].image)*c.width:]
+	}
+	return images[p.image*c.width:]
+}
+
+// project applies the blocks of site j to the right terms. A panel's images are
+// one matrix, with a column for each block and term.
+func (c *column) project(images []float64, j int) {
+	y := c.batch.Features[j]
+	for k := range c.form.panels[j] {
+		p := &c.form.panels[j][k]
+		stride := len(p.blocks) * c.width
+		z := c.place(images, j, p)[:p.rows*stride]
+		for _, b := range p.blocks {
+			clear(z[:(b.Row-p.row)*stride])
+			clear(z[(b.Row-p.row+b.Rows)*stride:])
+		}
+		for i, b := range p.blocks {
+			b.Apply(c.width, y.Data[c.offset:], y.Stride, z[(b.Row-p.row)*stride+i*c.width:], stride)
 		}
 	}
 }
@@ -108,10 +118,13 @@ func (s *Share) contractTile(c *column, left *Batch, images []float64, scale cpf
 	}
 	for j, panels := range c.form.panels {
 		x, grams := left.Features[j], t.Inputs(j)
+		if c.fleeting {
+			c.project(images, j)
+		}
 		for i := range panels {
 			p := &panels[i]
 			m := len(p.blocks) * c.width
-			simd.Gemm(true, false, m, height, p.rows, 1, images[p.image*c.width:], m, x.Data[p.row*x.Stride:], x.Stride, 0, grams[p.first*t.n:], stride)
+			simd.Gemm(true, false, m, height, p.rows, 1, c.place(images, j, p), m, x.Data[p.row*x.Stride:], x.Stride, 0, grams[p.first*t.n:], stride)
 		}
 		t.Forward(j)
 	}
@@ -128,12 +141,15 @@ func (s *Share) contractTile(c *column, left *Batch, images []float64, scale cpf
 	fill(t.Seed(), 2*factor)
 	for j := len(c.form.panels) - 1; j >= 0; j-- {
 		adjoint := t.Backward(j)
+		if c.fleeting {
+			c.project(images, j)
+		}
 		for i := range c.form.panels[j] {
 			p := &c.form.panels[j][i]
 			m, grams := len(p.blocks)*c.width, adjoint[p.first*t.n:]
 			if left.Active {
 				g := left.Gradient[j]
-				simd.Gemm(false, false, p.rows, height, m, 1, images[p.image*c.width:], m, grams, stride, 1, g.Data[p.row*g.Stride:], g.Stride)
+				simd.Gemm(false, false, p.rows, height, m, 1, c.place(images, j, p), m, grams, stride, 1, g.Data[p.row*g.Stride:], g.Stride)
 			}
 			if pull {
 				dim := s.groups[left.Group].Dims[j]
