@@ -60,8 +60,12 @@ type Result struct {
 	Outcome Outcome
 	// Error estimates the norm of X's error, by how far the last sweep moved it
 	// and by the preconditioned residual.
-	Error cpfactor.Scaled
+	Error  cpfactor.Scaled
+	Spread Spread
 }
+
+// Spread is the range of the real parts of the eigenvalues of the operator's Split, without its part on site 0.
+type Spread struct{ Least, Greatest float64 }
 
 const (
 	maxSweeps = 80
@@ -75,7 +79,7 @@ func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts O
 		return Result{X: rhs}, nil
 	}
 	s := newSweeper(w, op, rhs, guess, opts)
-	best := Result{X: guess, Outcome: Stalled}
+	best := Result{X: guess, Outcome: Stalled, Spread: s.spread()}
 	var mark cpfactor.Scaled
 	var kept iterate
 	idle, widest := 0, 0

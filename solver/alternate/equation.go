@@ -102,6 +102,16 @@ func prepare(w *linalg.Work, op discrete.Operator, rhs *train.Train, precision f
 	return p
 }
 
+func (p *prepared) spread() Spread {
+	split := p.forward.split
+	s := Spread{split.shifts[0], split.shifts[0]}
+	for j := 1; j < len(split.shifts); j++ {
+		values, shift := p.forward.sites[j].part.values, split.shifts[j]-split.mean()
+		s = Spread{s.Least + slices.Min(values) + shift, s.Greatest + slices.Max(values) + shift}
+	}
+	return s
+}
+
 // rotated returns t in the eigenvectors, or back from them.
 func (p *prepared) rotated(w *linalg.Work, t *train.Train, into bool) *train.Train {
 	out, a := t.Copy(), &arena{Work: w}

@@ -50,6 +50,8 @@ type Level struct {
 	Own   float64
 	Limit Limit
 	Norm  Extent
+	// Growth has, for each slab that was solved, the rate at which disturbances grow there.
+	Growth []float64
 }
 
 // Status describes the last solve.

@@ -37,11 +37,19 @@ func newMetric(w *linalg.Work, time *discrete.Axis) *metric {
 	return &metric{into, back}
 }
 
-// sweep solves op(x) = rhs, under the metric if there is one.
+// sweep solves op(x) = rhs, and notes how fast op lets disturbances grow.
 func (s *system) sweep(op discrete.Operator, rhs, guess *train.Train) (alternate.Result, error) {
-	w, m := s.w, s.metric
+	result, err := s.metric.solve(s.w, op, rhs, guess, s.opts)
+	if !rhs.IsZero() {
+		s.rate = s.growth(alternate.NewSplit(op), result.Spread)
+	}
+	return result, err
+}
+
+// solve solves op(x) = rhs under the metric, which may be nil.
+func (m *metric) solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts alternate.Options) (alternate.Result, error) {
 	if m == nil {
-		return alternate.Solve(w, op, rhs, guess, s.opts)
+		return alternate.Solve(w, op, rhs, guess, opts)
 	}
 	op = slices.Clone(op)
 	op[0].Blocks = slices.Clone(op[0].Blocks)
@@ -51,7 +59,7 @@ func (s *system) sweep(op discrete.Operator, rhs, guess *train.Train) (alternate
 			op[0].Blocks[i].Matrix = &similar
 		}
 	}
-	result, err := alternate.Solve(w, op, rhs.Mapped(w, 0, m.into), guess.Mapped(w, 0, m.into), s.opts)
+	result, err := alternate.Solve(w, op, rhs.Mapped(w, 0, m.into), guess.Mapped(w, 0, m.into), opts)
 	result.X = result.X.Mapped(w, 0, m.back)
 	return result, err
 }

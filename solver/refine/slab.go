@@ -34,6 +34,8 @@ type attempt struct {
 	spaces []basis.Space
 	// guess is zero if there is none.
 	guess *train.Train
+	// eps is the relative accuracy that the slab needs, and handover that of its initial state.
+	eps, handover float64
 	// loosest is an accuracy that the slab's modes cannot beat, and that the solve need not.
 	loosest float64
 	// failures counts the solves of this slab that went nowhere.
@@ -80,8 +82,7 @@ func (l *Ladder) Scale(slab solution.Slab) cpfactor.Scaled {
 // begin plans the slab that starts at lo and is at most about length long. It
 // keeps the joints of the level before, and starts from that level's solution.
 func (l *Ladder) begin(lo, length float64) (attempt, error) {
-	w, eps := l.w, l.next.Eps
-	hi := l.p.Axes[0].Hi
+	w, hi := l.w, l.p.Axes[0].Hi
 	if l.Fine != nil {
 		hi = covering(l.Fine.Slabs, lo).Spaces[0].Hi
 	}
@@ -90,11 +91,12 @@ func (l *Ladder) begin(lo, length float64) (attempt, error) {
 	}
 	spaces := discrete.Spaces(l.p, make([]int, len(l.p.Axes)))
 	spaces[0].Lo, spaces[0].Hi = lo, hi
-	modes, err := l.least(spaces, eps)
+	eps, handover := l.accuracyAt(hi), l.accuracyAt(lo)
+	modes, err := l.least(spaces, min(eps, handover))
 	if err != nil {
 		return attempt{}, err
 	}
-	a, more := attempt{spaces: spaces, guess: train.Zero(modes)}, modes
+	a, more := attempt{spaces: spaces, guess: train.Zero(modes), eps: eps, handover: handover}, modes
 	switch {
 	case l.Fine != nil:
 		slab := within(w, covering(l.Fine.Slabs, lo), lo, hi)
@@ -138,13 +140,18 @@ type outcome struct {
 	result   alternate.Result
 	spectrum Spectrum
 	err      float64
+	growth   float64
 	// misjudged is set if the solve took the solution to be larger than it is.
 	misjudged bool
 }
 
 func (l *Ladder) solve(a attempt) (outcome, error) {
-	w, eps := l.w, max(l.next.Eps, a.loosest)
-	s, err := l.newSystem(a.spaces)
+	w, eps := l.w, max(a.eps, a.loosest)
+	if a.spaces[0].Hi < l.p.Axes[0].Hi {
+		// Its errors must stay below what the next slab cleans away, or they pass for solution there.
+		eps /= 3
+	}
+	s, err := l.newSystem(a)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -166,7 +173,7 @@ func (l *Ladder) solve(a attempt) (outcome, error) {
 	if o.result, err = s.solve(unknown, accuracy); err != nil {
 		return o, err
 	}
-	o.Slab = ChainSlab(a.spaces, s.Whole(w, o.result.X))
+	o.Slab, o.growth = ChainSlab(a.spaces, s.Whole(w, o.result.X)), s.rate
 	scale := l.Scale(o.Slab)
 	o.spectrum, o.err = l.Spectrum(o.Slab), min(o.result.Error.Over(scale), 1)
 	o.misjudged = scale.Over(assumed) < 0.3 && !o.Chain.IsZero()
@@ -200,20 +207,29 @@ func (l *Ladder) collapses(slab solution.Slab) bool {
 
 // revise returns a better attempt at the slab, and whether there is need and room for one.
 func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
-	eps, time := max(l.next.Eps, a.loosest), a.spaces[0]
-	stuck := o.result.Outcome == alternate.Abandoned || o.result.Outcome != alternate.Converged && o.err > max(10*eps, roundingLevel)
+	eps, time := max(a.eps, a.loosest), a.spaces[0]
+	stuck := o.result.Outcome == alternate.Abandoned || o.result.Outcome != alternate.Converged && o.err > max(10*eps, 10*l.next.Eps, roundingLevel)
 	lost := stuck && o.err > 0.01
-	next, grown := attempt{slices.Clone(a.spaces), o.Chain, l.unresolved(o.spectrum, a.spaces, eps) / 100, a.failures}, false
+	next, grown := a, false
+	next.spaces, next.guess, next.loosest = slices.Clone(a.spaces), o.Chain, l.unresolved(o.spectrum, a.spaces, eps)/100
 	for j, space := range a.spaces {
 		// Tails below the solve's own error mean nothing.
 		if n := min(l.wanted(o.spectrum, j, space, max(eps, o.err/10)), l.limit(j)); n > space.Modes {
 			next.spaces[j].Modes, grown = n, true
 		}
 	}
-	crowded := time.Modes >= l.limit(0) && l.tail(o.spectrum, 0, time) > l.share(0, max(eps, o.err, 10*next.loosest))
+	crowded := time.Modes >= l.limit(0) && l.tail(o.spectrum, 0, time) > l.share(0, max(eps, o.err, 30*next.loosest))
 	if stuck && l.splittable(a, hastySlab) ||
 		l.splittable(a, shortestSlab) && (lost && time.Hi-time.Lo > lostSlab*time.Lo || !lost && (crowded || l.collapses(o.Slab))) {
-		shorter, err := l.begin(time.Lo, (time.Hi-time.Lo)/2)
+		length := (time.Hi - time.Lo) / 2
+		if crowded && time.Lo == 0 && time.Hi <= l.p.Axes[0].Hi/4 {
+			// An initial layer looks the same at every scale, so halving gains little.
+			length /= 4
+		}
+		shorter, err := l.begin(time.Lo, length)
+		if stuck {
+			shorter.guess = train.Zero(discrete.Modes(shorter.spaces))
+		}
 		if l.Fine == nil && !stuck && err == nil {
 			for j := 1; j < len(a.spaces); j++ {
 				shorter.spaces[j] = a.spaces[j]
@@ -252,5 +268,5 @@ func (l *Ladder) accept(a attempt, o outcome) {
 	if limit != None && (v.Limit == None || own > v.Own) {
 		v.Limit = limit
 	}
-	v.Own, v.Slabs = max(v.Own, own), append(v.Slabs, o.Slab)
+	v.Own, v.Slabs, v.Growth = max(v.Own, own), append(v.Slabs, o.Slab), append(v.Growth, o.growth)
 }

@@ -23,7 +23,7 @@ func (l *Ladder) Transfer(t *state.Tape) {
 	if l.next != nil {
 		t.Spaces(&l.try.spaces, l.p.Dim()+1)
 		t.Train(&l.try.guess, l.p.Dim()+1)
-		t.Float(&l.try.loosest)
+		t.Float(&l.try.eps, &l.try.handover, &l.try.loosest)
 		t.Int(&l.try.failures)
 	}
 }
@@ -31,6 +31,8 @@ func (l *Ladder) Transfer(t *state.Tape) {
 func (v *Level) transfer(t *state.Tape, sites int) {
 	t.Slabs(&v.Slabs, sites)
 	t.Float(&v.Eps, &v.Own)
+	state.List(t, &v.Growth, func(rate *float64) { t.Float(rate) })
+	t.Require(len(v.Growth) <= len(v.Slabs))
 	t.Int((*int)(&v.Limit))
 	t.Require(v.Limit >= None && v.Limit <= Divergence)
 	v.Norm.transfer(t)

@@ -38,10 +38,22 @@ func NewFrame(w *linalg.Work, p *problem.Problem, spaces []basis.Space, before [
 	for _, c := range p.Axes[0].Conditions {
 		row := last.Spaces[0].Functional(true, c.Derivatives)
 		state := last.Chain.Mapped(w, 0, linalg.Matrix{Rows: 1, Cols: len(row), Data: row})
-		initial = append(initial, train.Round(w, state, eps).Resized(modes))
+		initial = append(initial, cleaned(w, state, spaces, eps).Resized(modes))
 	}
 	f.Lift = discrete.WithInitial(w, boundary, initial, f.Axes)
 	return f, nil
+}
+
+// cleaned returns a state without the states, and the modes on periodic axes, that hold less than eps of it.
+func cleaned(w *linalg.Work, state *train.Train, spaces []basis.Space, eps float64) *train.Train {
+	state = train.Round(w, state, eps)
+	spectrum, modes := newSpectrum(w, state, train.Norm(w, state)), state.Modes()
+	for j, s := range spaces {
+		if s.Periodic {
+			modes[j] = spectrum.Needed(j, eps/math.Sqrt(float64(len(spaces)))) | 1
+		}
+	}
+	return state.Resized(modes)
 }
 
 // Unknown returns the unknown that brings the lift nearest to u, which may have other mode counts.
@@ -68,13 +80,15 @@ type system struct {
 	stiffness float64
 	// brief is set where a shorter slab is a better remedy than more Newton steps.
 	brief bool
+	// rate is the growth that the last linear solve found.
+	rate float64
 }
 
-func (l *Ladder) newSystem(spaces []basis.Space) (*system, error) {
-	w, p := l.w, l.p
-	s := &system{w: w, opts: alternate.Options{Precision: min(l.next.Eps/1e3, 1e-9), Seed: p.Settings.Seed + uint64(l.Steps)<<32, Pause: l.pause}}
+func (l *Ladder) newSystem(a attempt) (*system, error) {
+	w, p, spaces := l.w, l.p, a.spaces
+	s := &system{w: w, opts: alternate.Options{Precision: min(a.eps/1e3, 1e-9), Seed: p.Settings.Seed + uint64(l.Steps)<<32, Pause: l.pause}}
 	var err error
-	if s.Frame, err = NewFrame(w, p, spaces, l.next.Slabs, l.next.Eps/2); err != nil {
+	if s.Frame, err = NewFrame(w, p, spaces, l.next.Slabs, a.handover); err != nil {
 		return nil, err
 	}
 	if s.forcing, err = discrete.Data(w, p.Terms[0], spaces); err != nil {

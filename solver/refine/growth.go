@@ -1,0 +1,58 @@
+package refine
+
+import (
+	"math"
+
+	"tsmpi/cpfactor"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/alternate"
+)
+
+// harmless is the amplification that the levels' own margins absorb.
+const harmless = 8
+
+// growth returns the rate at which the fastest disturbance grows on a slab,
+// judged by the one-axis parts of the operator that was last solved. It is
+// negative where all decay.
+func (s *system) growth(split *alternate.Split, spread alternate.Spread) float64 {
+	time := s.Axes[0]
+	order, part := time.Functionals.Rows, split.Parts[0]
+	if order == 0 || part == nil {
+		return 0
+	}
+	derivative := s.w.TMul(time.Test, s.w.Mul(time.Space.Derivative(order), time.Trial))
+	weight := linalg.Dot(part.Data, derivative.Data) / linalg.Dot(derivative.Data, derivative.Data)
+	// What the time site holds beside the derivative is a mean of the other terms, or damping.
+	rest := part.Data[0] - weight*derivative.Data[0]
+	rate := max(-(spread.Least+rest)/weight, -(spread.Greatest+rest)/weight)
+	if order == 2 {
+		rate = math.Sqrt(max(rate, 0))
+	}
+	if math.IsNaN(rate - rate) {
+		return 0
+	}
+	return rate
+}
+
+// accuracyAt returns the relative accuracy that the level being built needs at
+// time t. What is rounded away there may grow faster than the solution does.
+// Two levels that both dropped it would agree, and both be wrong.
+func (l *Ladder) accuracyAt(t float64) float64 {
+	v := l.Fine
+	if v == nil || t >= l.p.Axes[0].Hi {
+		return l.next.Eps
+	}
+	here := covering(v.Slabs, t)
+	norm := normsAt(l.w, here.Chain, here.Spaces[0], []float64{t})[0]
+	var exponent, most float64
+	for i, rate := range v.Growth {
+		time := v.Slabs[i].Spaces[0]
+		exponent += rate * max(0, time.Hi-max(time.Lo, t))
+		most = max(most, exponent)
+	}
+	amplified := func(exponent float64, against cpfactor.Scaled) float64 {
+		return norm.Mul(cpfactor.Scaled{Frac: 1, Exp: int(max(min(exponent/math.Ln2, 1e9), -1e9))}).Over(against.Max(l.negligible()))
+	}
+	amplification := max(amplified(exponent, v.Norm.End), amplified(most, v.Norm.Peak))
+	return max(l.next.Eps/max(amplification/harmless, 1), min(l.floor(), l.next.Eps))
+}
