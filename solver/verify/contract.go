@@ -23,7 +23,8 @@ func contract(u *solution.Solution, chain *problem.Chain, t float64) (distance, 
 	if err != nil {
 		return distance, norm, err
 	}
-	exact = train.RightOrthogonal(w, exact)
+	// At one time, many states of the chain may be redundant. This drops only those.
+	exact = train.RightOrthogonal(w, train.Round(w, exact, 0))
 	norm = cpfactor.NewScaled(linalg.Norm(exact.Cores[0].Data), exact.Exp)
 
 	modes := exact.Modes()
