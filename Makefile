@@ -13,8 +13,10 @@ BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)'
 build:
 	$(BUILD) -o tsmpi ./cmd/tsmpi
 
+# The launchers' tests come last and alone, since MPI crawls on busy cores.
 test:
-	$(GO) test $(TESTFLAGS) ./...
+	$(GO) test $(TESTFLAGS) $$($(GO) list ./... | grep -v /cmd/)
+	$(GO) test $(TESTFLAGS) ./cmd/...
 	@command -v mpirun >/dev/null || \
 		echo "The MPI tests were skipped. To run them: sudo apt-get install openmpi-bin mpich"
 

@@ -39,7 +39,7 @@ func (s *Session) Check(src Source, limit string) error {
 			defer fmt.Fprintf(s.stderr, "tsmpi: warning: the job needs about %s of memory a process, and there is %s; "+
 				"lower domain.modes, solver.max_rank or the ranks in solver.stages\n", need, humanize.IBytes(available))
 		}
-		_, err = fmt.Fprintf(s.stdout, "%s\nsize: starts with modes %s\nmemory: about %s a process\n",
+		_, err = fmt.Fprintf(s.stdout, "%s\nfirst modes   %s\nmemory        about %s a process\n",
 			strings.TrimRight(j.Describe(), "\n"), modes, need)
 		return err
 	})

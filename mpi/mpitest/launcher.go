@@ -13,7 +13,7 @@ import (
 )
 
 // patience is how long a launch may take before it counts as hanging.
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 // Launcher is an installed mpirun, set to stay on this machine.
 type Launcher struct {

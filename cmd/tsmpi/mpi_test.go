@@ -1,0 +1,138 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"tsmpi/internal/result"
+	"tsmpi/mpi/mpitest"
+)
+
+// eachLayout runs a subtest for each number of processes under each family.
+func eachLayout(t *testing.T, test func(alone, launched site)) {
+	mpitest.UnderBoth(t, func(t *testing.T, l mpitest.Launcher) {
+		counts := []int{1, 2, 3, 7}
+		if l.Name == mpitest.OpenMPI.Name {
+			counts = append(counts, 64)
+		}
+		for _, processes := range counts {
+			t.Run(strconv.Itoa(processes), func(t *testing.T) {
+				s := newSite(t)
+				test(s, s.under(l, processes))
+			})
+		}
+	})
+}
+
+// firstUpdate returns the loss of a solve of one update, and Adam's first
+// moment, which is then a multiple of the gradient.
+func (s site) firstUpdate(out string) (loss float64, gradient []float64) {
+	rows := strings.Fields(strings.ReplaceAll(string(s.file(out, result.HistoryFile)), " ", ""))
+	loss, err := strconv.ParseFloat(strings.Split(rows[1], ",")[3], 64)
+	must(s.T, err)
+	gradient = s.checkpoint(out).State["adam.mean"]
+	if loss == 0 || floats.Norm(gradient, 2) == 0 {
+		s.Fatalf("the loss is %v and the gradient %v", loss, gradient)
+	}
+	return loss, gradient
+}
+
+// At rank 24 each of 64 processes has a part of the cubic terms.
+func TestLossAndGradientOnAnyProcesses(t *testing.T) {
+	eachLayout(t, func(alone, launched site) {
+		args := "cubic.toml" + adam(1, 24) + noTolerance
+		alone.tsmpi(0, args+" --threads 1 --out alone")
+		launched.tsmpi(0, args+" --out launched")
+		wantLoss, want := alone.firstUpdate("alone")
+		loss, got := launched.firstUpdate("launched")
+		if distance := floats.Distance(got, want, 2) / floats.Norm(want, 2); !(distance < 1e-12 && math.Abs(loss/wantLoss-1) < 1e-12) {
+			alone.Errorf("the gradient is off by %g, and the loss is %v for %v", distance, loss, wantLoss)
+		}
+	})
+}
+
+// Adam has two components here, so most layouts have more processes than that.
+func TestBothMethodsConvergeOnAnyProcesses(t *testing.T) {
+	eachLayout(t, func(_, s site) {
+		for out, args := range map[string]string{
+			"auto": "decay.toml",
+			"adam": "cubic.toml --set domain.modes=3 --set solver.method=adam --set solver.stages=[{rank=2,steps=250,rate=0.3}]",
+		} {
+			stdout, stderr := s.tsmpi(0, args+" --out "+out)
+			if strings.Count(stdout, "converged") != 1 || strings.Count(stderr, "solving") != 1 {
+				s.Errorf("not just process 0 has spoken:\n%s%s", stdout, stderr)
+			}
+			got := s.summary(out)
+			if *got.Error > 3*got.Tolerance || got.Processes != s.processes || got.Threads > max(runtime.NumCPU()/s.processes, 1) {
+				s.Errorf("%s: error %g, with %+v", out, *got.Error, got)
+			}
+		}
+	})
+}
+
+func TestUnequalThreadsAndKernels(t *testing.T) {
+	s := newSite(t).under(mpitest.MPICH.Find(t), 2)
+	expect(t, 0, s.shell(`[ $PROCESS = 0 ] && exec tsmpi torsion.toml --threads 3 || exec tsmpi torsion.toml --threads 1 --isa generic`))
+	if got := s.summary("torsion.out"); got.ISA != "generic" || got.Threads != 3 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOnlyProcessZeroNeedsTheFiles(t *testing.T) {
+	s := newSite(t).under(mpitest.MPICH.Find(t), 2)
+	elsewhere := t.TempDir()
+	for _, flag := range []string{"--quiet", "--resume"} {
+		expect(t, 0, s.shell(`[ $PROCESS = 0 ] || cd "$1"; exec tsmpi decay.toml $2`, elsewhere, flag))
+	}
+	if written, err := os.ReadDir(elsewhere); len(written) > 0 || err != nil {
+		t.Errorf("process 1 wrote %v, %v", written, err)
+	}
+}
+
+func TestBenchUnderALauncher(t *testing.T) {
+	stdout, _ := newSite(t).under(mpitest.MPICH.Find(t), 2).tsmpi(0, "bench cubic.toml --json"+adam(1, 4))
+	var got struct {
+		Processes int
+		Stages    []struct{ Rank int }
+	}
+	must(t, json.Unmarshal([]byte(stdout), &got))
+	if fmt.Sprint(got) != "{2 [{4}]}" {
+		t.Errorf("got %s", stdout)
+	}
+}
+
+func TestAnErrorOnAnyProcessEndsThemAll(t *testing.T) {
+	mpitest.UnderBoth(t, func(t *testing.T, l mpitest.Launcher) {
+		for name, c := range map[string]struct {
+			script, message string
+			status          int
+		}{
+			"bad flag":        {"tsmpi decay.toml --nonsense", "--nonsense", 2},
+			"bad job":         {"tsmpi decay.toml --set domain.dim=0", "domain.dim", 2},
+			"last process":    {"tsmpi decay.toml --threads=$((1 - PROCESS))", "--threads", 2},
+			"different jobs":  {"tsmpi decay.toml --set solver.seed=$PROCESS", "share one job", 2},
+			"not converged":   {"tsmpi decay.toml --set domain.modes=4 --out short", "stopped short", 3},
+			"missing library": {"env TSMPI_LIBMPI=./libmpi.so tsmpi decay.toml", "cannot load", 1},
+			"wrong library":   {"env TSMPI_LIBMPI=" + l.Other + " tsmpi decay.toml", "does not match the launcher", 1},
+		} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				s := newSite(t).under(l, 3)
+				_, stderr := expect(t, c.status, s.shell("exec "+c.script))
+				oneMessage(t, stderr, c.message)
+				if _, err := os.Stat(filepath.Join(s.dir, "decay.out")); err == nil {
+					t.Error("a result folder was made")
+				}
+			})
+		}
+	})
+}
