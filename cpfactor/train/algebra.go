@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tsmpi/cpfactor"
+	"tsmpi/simd"
 	"tsmpi/simd/linalg"
 )
 
@@ -153,11 +154,9 @@ func (t *Train) Masked(m int) *Train {
 
 // Mirrored returns the core with its left and right states exchanged.
 func (c Core) Mirrored() Core {
-	// (left, mode, right) to (right, left, mode), then each right state's slice transposed.
-	turned := c.Tall().T()
 	out := NewCore(c.Right, c.Modes, c.Left)
-	for b := range c.Right {
-		copy(out.Slice(b).Data, turned.Band(b, b+1).Shaped(c.Left, c.Modes).T().Data)
+	for k := range c.Modes {
+		simd.Transpose(c.Left, c.Right, c.Data[k*c.Right:], c.Modes*c.Right, out.Data[k*c.Left:], c.Modes*c.Left)
 	}
 	return out
 }

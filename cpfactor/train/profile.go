@@ -28,7 +28,7 @@ func Profile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matrix) 
 	if ok {
 		return norms
 	}
-	sum := Accuracy{Relative: 3e-3, Absolute: size.Times(Noise / 4)}.Compress(w, Components(cp, 0, t), t.Width())
+	sum := Accuracy{Relative: 3e-3, Absolute: size.Times(Noise / 4)}.Compress(w, Components(cp, 0, t), min(t.Width()+cp.Rank(), 48))
 	return Profile(w, cpfactor.Zero(t.Modes()), sum, rows)
 }
 
@@ -53,7 +53,7 @@ func gramProfile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matr
 		copy(weights.Row(i), values.Row(i)[width:])
 	}
 	own, mixed := w.Mul(weights, gram), w.Mul(weights, cross)
-	floor := 1e-13 * math.Sqrt(float64(rank*len(t.Cores)))
+	floor := 3 * Noise * float64(len(t.Cores))
 	for i := range rows.Rows {
 		chain := values.Row(i)[:width]
 		square := linalg.Dot(chain, chain) + 2*linalg.Dot(chain, mixed.Row(i)) + linalg.Dot(weights.Row(i), own.Row(i))

@@ -21,9 +21,11 @@ func Rescale(data []float64) int {
 // RightOrthogonal returns t with orthonormal rows in the wide view of every
 // core but the first, which then holds the norm, apart from Exp.
 func RightOrthogonal(w *linalg.Work, t *Train) *Train {
-	out := t.Copy()
-	carry := linalg.Identity(1)
-	for j := len(t.Cores) - 1; ; j-- {
+	out, j := t.Copy(), len(t.Cores)-1
+	for j > 0 && orthonormalRows(w, t.Cores[j].Wide()) {
+		j--
+	}
+	for carry := linalg.Identity(t.Cores[j].Right); ; j-- {
 		c := t.FromRight(w, j, carry)
 		out.Exp += Rescale(c.Data)
 		if j == 0 {
@@ -33,6 +35,17 @@ func RightOrthogonal(w *linalg.Work, t *Train) *Train {
 		q, r := w.QR(c.Wide().T())
 		out.Cores[j], carry = Core{q.Cols, c.Modes, c.Right, q.T().Data}, r.T()
 	}
+}
+
+// orthonormalRows costs a fraction of the factorisation that it can save.
+func orthonormalRows(w *linalg.Work, m linalg.Matrix) bool {
+	const rounding = 5 * Noise
+	if first, last := m.Row(0), m.Row(m.Rows-1); math.Abs(linalg.Dot(first, first)-1)+math.Abs(linalg.Dot(last, last)-1) > 2*rounding {
+		return false
+	}
+	gram := w.MulT(m, m)
+	linalg.Axpy(-1, linalg.Identity(m.Rows).Data, gram.Data)
+	return linalg.Norm(gram.Data) <= rounding*float64(m.Rows)
 }
 
 // Norm returns the Euclidean norm. If t is a difference, the error is a

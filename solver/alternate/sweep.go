@@ -40,6 +40,8 @@ type sweeper struct {
 	kept int
 	// laboured is set once a local solve has run out of iterations far from its goal.
 	laboured bool
+	// blur is the error that rounding of the operator causes, as the last local solve saw it.
+	blur cpfactor.Scaled
 }
 
 func newSweeper(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts Options) *sweeper {
@@ -128,17 +130,20 @@ func (s *sweeper) sweep() (moved, norm cpfactor.Scaled, err error) {
 	}
 	s.kept = kept
 	s.turn()
-	return squares.Sqrt().Max(residual.Times(0.5)), norm, nil
+	return squares.Sqrt().Max(residual.Times(0.5)).Max(s.blur), norm, nil
 }
 
-// residual returns rhs - op(x) tested against two frames, times 2^-exp, where x has core c on site j.
-func (s *sweeper) residual(j int, left, right frame, c train.Core) (r train.Core, exp int) {
+// residual returns rhs - op(x) tested against two frames, times 2^-exp, where x has core c on site j,
+// and the norm of rhs so tested.
+func (s *sweeper) residual(j int, left, right frame, c train.Core) (r train.Core, exp int, size cpfactor.Scaled) {
 	r = s.finish(s.applyLeft(left.image, s.ahead.sites[j], c), right.image)
 	f := s.core(r.Left, r.Modes, r.Right)
 	s.Gemm(false, true, 1, s.onLeft(left.rhs.Matrix, false, s.ahead.rhs.Cores[j]).Tall(), right.rhs.Matrix, 0, f.Tall())
 	fExp, rExp := left.rhs.exp+right.rhs.exp+s.ahead.rhs.Exp+train.Rescale(f.Data), left.image.exp+right.image.exp+s.x.Exp
+	load := linalg.Norm(f.Data)
+	size = cpfactor.NewScaled(load, fExp)
 	switch {
-	case linalg.Norm(f.Data) == 0:
+	case load == 0:
 		fExp = rExp
 	case linalg.Norm(c.Data) == 0:
 		rExp = fExp
@@ -146,7 +151,7 @@ func (s *sweeper) residual(j int, left, right frame, c train.Core) (r train.Core
 	exp = max(fExp, rExp)
 	linalg.Scale(-math.Ldexp(1, rExp-exp), r.Data)
 	linalg.Axpy(math.Ldexp(1, fExp-exp), f.Data, r.Data)
-	return r, exp
+	return r, exp, size
 }
 
 func (s *sweeper) preconditioner(j int, left, right frame) *preconditioner {
@@ -159,7 +164,7 @@ func (s *sweeper) preconditioner(j int, left, right frame) *preconditioner {
 // improve solves for the core on site j, and returns how far it moved, with what it left undone.
 func (s *sweeper) improve(j int) cpfactor.Scaled {
 	left, right, c := s.bonds[j].x, s.bonds[j+1].x, s.x.Cores[j]
-	r, exp := s.residual(j, left, right, c)
+	r, exp, load := s.residual(j, left, right, c)
 	p := s.preconditioner(j, left, right)
 	c.Data = append(s.take(len(c.Data))[:0], c.Data...)
 	linalg.Scale(math.Ldexp(1, min(s.x.Exp-exp, 0)), c.Data)
@@ -174,13 +179,19 @@ func (s *sweeper) improve(j int) cpfactor.Scaled {
 	}
 	linalg.Axpy(1, step, c.Data)
 	s.x.Cores[j], s.x.Exp = c, exp+train.Rescale(c.Data)
+	// Near a resonance the operator's terms cancel, and their rounding is as good as a
+	// load. No residual shows that error, since x does solve a nearby equation.
+	norm := cpfactor.NewScaled(linalg.Norm(c.Data), s.x.Exp)
+	if s.blur = (cpfactor.Scaled{}); load.Frac != 0 {
+		s.blur = norm.Times(min(norm.Times(train.Noise/4*p.guard.scale).Over(load), 1))
+	}
 	return cpfactor.NewScaled(math.Hypot(linalg.Norm(step), undone), exp)
 }
 
 // correction returns the preconditioned residual between a left frame and the residual's own right frame.
 func (s *sweeper) correction(j int, left frame, c train.Core) (e train.Core, exp int) {
 	right := s.bonds[j+1].z
-	r, exp := s.residual(j, left, right, c)
+	r, exp, _ := s.residual(j, left, right, c)
 	e = s.preconditioner(j, left, right).solve(&s.arena, r)
 	return e, exp + train.Rescale(e.Data)
 }

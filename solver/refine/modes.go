@@ -98,12 +98,20 @@ func (l *Ladder) window(s Spectrum, site int, space basis.Space) int {
 	return min(max(2, n/4, l.skips[site]-1, (len(l.p.Terms)-2)*(leading+leading%2)), n)
 }
 
-// tail returns the norm of the modes in a site's window.
+// decay returns the norm of the modes in a site's window, as a number and as a share of those in the window before.
+func (l *Ladder) decay(s Spectrum, site int, space basis.Space) (last, ratio float64) {
+	n, window := len(s[site]), l.window(s, site, space)
+	last = linalg.Norm(s[site][n-window:])
+	return last, last / max(linalg.Norm(s[site][max(n-2*window, 0):n-window]), last, math.SmallestNonzeroFloat64)
+}
+
+// tail returns an estimate of the norm of the modes that a site lacks.
 func (l *Ladder) tail(s Spectrum, site int, space basis.Space) float64 {
 	if len(s[site]) == 1 || l.bands[site] > 0 {
 		return 0
 	}
-	return linalg.Norm(s[site][len(s[site])-l.window(s, site, space):])
+	last, ratio := l.decay(s, site, space)
+	return last * max(0.3, 2*ratio)
 }
 
 // share returns a site's share of an error, whose squares add up over the axes.
@@ -122,10 +130,9 @@ func (l *Ladder) wanted(s Spectrum, site int, space basis.Space, eps float64) in
 		return n
 	}
 	window := l.window(s, site, space)
-	decay := math.Log(linalg.Norm(s[site][max(n-2*window, 0):]) / tail)
 	more := float64(n)
-	if decay > 0 {
-		more = min(more, 1.3*float64(window)*math.Log(tail/allowed)/decay)
+	if _, ratio := l.decay(s, site, space); ratio < 1 {
+		more = min(more, 1.3*float64(window)*math.Log(allowed/tail)/math.Log(ratio))
 	}
 	return size(min(n+max(1, int(more)), max(2*n-1, n+window)))
 }

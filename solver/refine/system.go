@@ -61,9 +61,13 @@ func (f Frame) Unknown(w *linalg.Work, u *train.Train) *train.Train {
 	return f.Axes.Restrict(w, train.Sum(u.Resized(f.Lift.Modes()), f.Lift.Negated()))
 }
 
-// Whole returns the lift plus an unknown.
+// Whole returns the lift plus an unknown, right-orthogonal so that it is cheap to measure.
 func (f Frame) Whole(w *linalg.Work, unknown *train.Train) *train.Train {
-	return train.Round(w, train.Sum(f.Lift, f.Axes.Extend(w, unknown)), train.Noise)
+	u := train.Sum(f.Lift, f.Axes.Extend(w, unknown))
+	if 4*f.Lift.Width() > unknown.Width() && !f.Lift.IsZero() {
+		u = train.Round(w, u, train.Noise)
+	}
+	return train.RightOrthogonal(w, u)
 }
 
 // system is the Galerkin equation on one slab.
