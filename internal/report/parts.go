@@ -32,7 +32,7 @@ func newParts(s *solution.Solution, chained bool) parts {
 	p := parts{final: s.At(s.End()), timed: s.Timed, isChain: chained || slab.Components.Rank() == 0}
 	if !p.isChain {
 		p.weights = p.final.Slabs[0].Components.Scales
-		p.spectra = componentSpectra(slab.Components)
+		p.spectra = componentSpectra(slab.Components, p.weights)
 	} else if !slab.Chain.IsZero() {
 		p.readChain(slab.Chain)
 	}
@@ -45,13 +45,8 @@ func newParts(s *solution.Solution, chained bool) parts {
 }
 
 // componentSpectra returns the root of the sum over components of each mode's squared part in them.
-func componentSpectra(cp *cpfactor.Tensor) (spectra [][]float64) {
-	norms := slices.Clone(cp.Scales)
-	for _, factor := range cp.Factors {
-		for a := range norms {
-			norms[a] = norms[a].Times(linalg.Norm(factor.Row(a)))
-		}
-	}
+// The norms are the components' after the mask, which may leave little of the largest.
+func componentSpectra(cp *cpfactor.Tensor, norms []cpfactor.Scaled) (spectra [][]float64) {
 	weights, _ := solution.Common(norms)
 	for _, factor := range cp.Factors {
 		spectrum := make([]float64, factor.Cols)
@@ -127,7 +122,7 @@ func (p parts) section(axes []int) section {
 		c.line(solution.SiteName(axis), inks[i], logarithms(p.spectra[axis]))
 	}
 	c.decades()
-	out.Figures = append(out.Figures, figure{"The envelope of the factor magnitudes. A curve that is still high at its end asks for more modes.", c.Draw})
+	out.Figures = append(out.Figures, figure{"The envelope of the factor magnitudes, by mode.", c.Draw})
 	if p.timed {
 		c := newSpectrumChart()
 		c.line("t", inks[0], logarithms(p.spectra[0]))
