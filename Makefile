@@ -22,7 +22,8 @@ test:
 
 # The tests that start threads. The race detector needs a C compiler.
 test-race:
-	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) ./mpi ./internal/command
+	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) ./mpi ./internal/command ./internal/points
+	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) -run 'Thread|Share|Team' ./simd/linalg ./solver/adam ./cmd/tsmpi
 
 lint:
 	for module in $(MODULES); do \

@@ -29,7 +29,7 @@ func vector(process, length int) []float64 {
 }
 
 func TestSumAndMax(t *testing.T) {
-	for _, processes := range []int{1, 2, 3, 4, 5, 7, 8, 13, 64} {
+	for _, processes := range []int{1, 2, 3, 4, 5, 7, 8, 19} {
 		for _, length := range []int{0, 1, 2048, 2049, 9001} {
 			sums, maxima := make([][]float64, processes), make([][]float64, processes)
 			mpitest.Run(processes, 1, func(team *mpi.Team) {

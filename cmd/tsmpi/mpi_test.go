@@ -46,17 +46,22 @@ func (s site) firstUpdate(out string) (loss float64, gradient []float64) {
 	return loss, gradient
 }
 
+func (s site) sameFirstUpdate(out, reference string) {
+	wantLoss, want := s.firstUpdate(reference)
+	loss, got := s.firstUpdate(out)
+	distance := floats.Distance(got, want, 2) / floats.Norm(want, 2)
+	if agree := distance < 1e-12 && math.Abs(loss/wantLoss-1) < 1e-12; !agree {
+		s.Errorf("the gradient is off by %g, and the loss is %v for %v", distance, loss, wantLoss)
+	}
+}
+
 // At rank 24 each of 64 processes has a part of the cubic terms.
 func TestLossAndGradientOnAnyProcesses(t *testing.T) {
 	eachLayout(t, func(alone, launched site) {
 		args := "cubic.toml" + adam(1, 24) + noTolerance
 		alone.tsmpi(0, args+" --threads 1 --out alone")
 		launched.tsmpi(0, args+" --out launched")
-		wantLoss, want := alone.firstUpdate("alone")
-		loss, got := launched.firstUpdate("launched")
-		if distance := floats.Distance(got, want, 2) / floats.Norm(want, 2); !(distance < 1e-12 && math.Abs(loss/wantLoss-1) < 1e-12) {
-			alone.Errorf("the gradient is off by %g, and the loss is %v for %v", distance, loss, wantLoss)
-		}
+		alone.sameFirstUpdate("launched", "alone")
 	})
 }
 
@@ -135,4 +140,14 @@ func TestAnErrorOnAnyProcessEndsThemAll(t *testing.T) {
 			})
 		}
 	})
+}
+
+// The race detector runs this one, and sees into the generic kernels only.
+func TestThreadsAgreeWithOne(t *testing.T) {
+	s := newSite(t)
+	args := "cubic.toml --isa generic" + adam(1, 14) + noTolerance
+	s.tsmpi(0, args+" --threads 1 --out one")
+	s.tsmpi(0, args+" --threads 3 --out three")
+	s.sameFirstUpdate("three", "one")
+	s.tsmpi(0, "torsion.toml --isa generic --threads 3")
 }
