@@ -26,9 +26,8 @@ const (
 // stages is the Adam method under way.
 type stages struct {
 	trainer *adam.Trainer
-	// best is the iterate with the smallest estimate so far, if any, and bestRank its rank.
-	best     []solution.Slab
-	bestRank int
+	// best is the iterate with the smallest estimate so far, if any.
+	best []solution.Slab
 	// estimate is the latest, or negative; judged is the update at which it was made.
 	estimate float64
 	judged   int
@@ -67,7 +66,7 @@ func newStages(p *problem.Problem, team linalg.Team) (*stages, error) {
 
 func (s *stages) transfer(t *state.Tape, sites int) {
 	t.Slabs(&s.best, sites)
-	t.Int(&s.bestRank, &s.judged)
+	t.Int(&s.judged)
 	t.Float(&s.estimate, &s.loss)
 }
 
@@ -103,7 +102,7 @@ func (r *run) solveByAdam() (*Result, error) {
 	if err != nil && !cutShort(err) {
 		return nil, err
 	}
-	answer := r.better()
+	answer, _ := r.better()
 	if s.judged != s.trainer.Updates() {
 		r.record(fmt.Sprint("stage ", s.trainer.Stage()), answer.Rank, s.loss, answer.Estimate.Relative())
 	}
@@ -113,14 +112,12 @@ func (r *run) solveByAdam() (*Result, error) {
 // judge estimates the error of the iterate, on a ladder that it first raises
 // until the ladder's own doubt is small beside that error.
 func (r *run) judge() (met bool, err error) {
-	s, l, settings := r.stages, r.ladder, r.p.Settings
+	s, l := r.stages, r.ladder
 	var answer *auto.Answer
 	for {
 		if l.Resting() {
-			answer = r.better()
-			doubt := max(l.Doubt().Relative(), l.Fine.Eps)
-			if l.Exhausted() != refine.None || l.Coarse != nil && doubt < answer.Estimate.Relative() && l.Deep(answer.Estimate.Relative()) ||
-				answer.Estimate.Plus(doubt).Excess(settings) <= 1 {
+			var witnessed bool
+			if answer, witnessed = r.better(); witnessed || l.Exhausted() != refine.None {
 				break
 			}
 		}
@@ -128,38 +125,42 @@ func (r *run) judge() (met bool, err error) {
 			return false, err
 		}
 	}
-	s.best, s.bestRank = answer.Solution.Slabs, answer.Rank
+	s.best = answer.Solution.Slabs
 	s.estimate, s.judged = answer.Estimate.Relative(), s.trainer.Updates()
 	r.record(fmt.Sprint("stage ", s.trainer.Stage()), s.trainer.Rank(), s.loss, s.estimate)
 	r.settle()
-	return answer.Estimate.Excess(settings) <= 1, nil
+	return answer.Estimate.Excess(r.p.Settings) <= 1, nil
 }
 
-// better returns the better of the present iterate and the best earlier one.
-func (r *run) better() *auto.Answer {
+// better returns the better of the present iterate and the best earlier one,
+// and whether the ladder is fine enough to witness its error. If not, the
+// estimate is the ladder's own doubt.
+func (r *run) better() (answer *auto.Answer, witnessed bool) {
 	s, l := r.stages, r.ladder
-	judged := func(slabs []solution.Slab, rank int) *auto.Answer {
-		a := &auto.Answer{Solution: &solution.Solution{Timed: r.p.Timed, Interactions: r.p.Interactions, Slabs: slabs}, Rank: rank}
-		if a.Estimate = l.Estimate(a.Solution, false); l.Exhausted() == refine.Divergence {
-			a.Limit = refine.Divergence
-		}
-		// An error below the ladder's doubt has no witness.
-		if doubt := l.Doubt(); l.Coarse != nil && a.Estimate.Relative() < max(doubt.Relative(), l.Fine.Eps) {
-			a.Estimate = doubt.Plus(l.Fine.Eps)
-		}
-		return a
+	judged := func(slabs []solution.Slab) *auto.Answer {
+		u := &solution.Solution{Timed: r.p.Timed, Interactions: r.p.Interactions, Slabs: slabs}
+		return &auto.Answer{Solution: u, Rank: slabs[0].Components.Rank(), Estimate: l.Estimate(u, false)}
 	}
 	slab := s.trainer.Solution().Slabs[0]
 	if !finiteSlab(slab) {
 		slab = refine.ChainSlab(slab.Spaces, slab.Chain)
 	}
-	answer := judged([]solution.Slab{slab}, slab.Components.Rank())
-	if len(s.best) > 0 {
-		if earlier := judged(s.best, s.bestRank); earlier.Estimate.Relative() < answer.Estimate.Relative() {
-			return earlier
+	if answer = judged([]solution.Slab{slab}); len(s.best) > 0 {
+		if earlier := judged(s.best); earlier.Estimate.Relative() < answer.Estimate.Relative() {
+			answer = earlier
 		}
 	}
-	return answer
+	if l.Exhausted() == refine.Divergence {
+		answer.Limit = refine.Divergence
+	}
+	if l.Coarse == nil {
+		return answer, false
+	}
+	doubt := l.Doubt().Plus(l.Fine.Eps)
+	if witnessed = doubt.Relative() <= answer.Estimate.Relative(); !witnessed {
+		answer.Estimate = doubt
+	}
+	return answer, witnessed
 }
 
 func finiteSlab(slab solution.Slab) bool {

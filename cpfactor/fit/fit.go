@@ -146,7 +146,9 @@ func (s *search) grow(best trial, limit int) trial {
 			cp.Append(scale, terms.Component(a))
 		}
 		next := s.polish(s.measured(cp))
-		if poor++; next.err < best.err/1.4 {
+		// A round pays if twice its order of convergence would reach the error within the limit.
+		order := math.Log(best.err/next.err) / math.Log(float64(rank+more)/float64(max(rank, 1)))
+		if poor++; order > 0.7 && next.err*math.Pow(float64(rank+more)/float64(s.opts.MaxRank), 2*order) < s.eps {
 			poor = 0
 		}
 		if next.err < best.err {

@@ -10,9 +10,11 @@ import (
 
 const (
 	// batch is the number of sweeps between two measurements of the error.
-	batch = 8
+	batch = 12
 	// patience is the factor by which a batch must cut the error for another to follow.
 	patience = 0.85
+	// cheapPatience takes its place until a polish has used a share cheap of the budget.
+	cheapPatience, cheap = 0.95, 0.01
 	// guard scales the ridge: components may grow to about 1/guard times the
 	// tensor before their size counts for as much as the error does.
 	guard = 0.02
@@ -20,13 +22,17 @@ const (
 
 // polish runs alternating least squares while that pays, and drops the components that do not.
 func (s *search) polish(best trial) trial {
+	dear, momentum := s.w.Flops+cheap*s.opts.Budget, 1.0
 	for best.err > s.eps && best.cp.Rank() > 0 && !s.spent() {
-		next := s.measured(s.sweeps(best.cp, guard*guard*best.err*best.err))
+		next := s.measured(s.sweeps(best.cp, guard*guard*best.err*best.err, momentum))
 		gain := next.err / best.err
 		if gain < 1 {
 			best = next
+		} else if momentum > 0 {
+			momentum = 0
+			continue
 		}
-		if !(gain < patience) {
+		if !(gain < patience || gain < cheapPatience && s.w.Flops < dear) {
 			break
 		}
 	}
@@ -61,8 +67,9 @@ func (s *search) extended(from side, factor linalg.Matrix, core train.Core) side
 	return side{gram, s.w.Mul(train.KhatriRao(from.overlap, factor), core.Tall())}
 }
 
-// sweeps returns the components after a batch of sweeps.
-func (s *search) sweeps(cp *cpfactor.Tensor, ridge float64) *cpfactor.Tensor {
+// sweeps returns the components after a batch of sweeps. With momentum, each
+// starts further along the line through the last two, as in Nesterov's method.
+func (s *search) sweeps(cp *cpfactor.Tensor, ridge, momentum float64) *cpfactor.Tensor {
 	rank, sites := cp.Rank(), len(cp.Factors)
 	factors, weights := slices.Clone(cp.Factors), make([]float64, rank)
 	for a, scale := range cp.Scales {
@@ -74,8 +81,10 @@ func (s *search) sweeps(cp *cpfactor.Tensor, ridge float64) *cpfactor.Tensor {
 	}
 	after := make([]side, sites+1)
 	after[sites] = edge(rank)
-	for range batch {
+	previous := slices.Clone(factors)
+	for sweep := range batch {
 		for j := sites - 1; j > 0; j-- {
+			factors[j], previous[j] = ahead(factors[j], previous[j], momentum*float64(max(sweep-1, 0))/float64(sweep+1)), factors[j]
 			after[j] = s.extended(after[j+1], factors[j], mirrored[j])
 		}
 		before := edge(rank)
@@ -87,6 +96,18 @@ func (s *search) sweeps(cp *cpfactor.Tensor, ridge float64) *cpfactor.Tensor {
 	out := &cpfactor.Tensor{Factors: factors}
 	for _, weight := range weights {
 		out.Scales = append(out.Scales, cpfactor.NewScaled(weight, 0))
+	}
+	return out
+}
+
+// ahead returns the unit rows along now + step*(now - before).
+func ahead(now, before linalg.Matrix, step float64) linalg.Matrix {
+	out := now.Clone()
+	for a := range now.Rows {
+		if linalg.Dot(now.Row(a), before.Row(a)) > 0.9 {
+			linalg.Axpy(-step/(1+step), before.Row(a), out.Row(a))
+			linalg.Scale(1/linalg.Norm(out.Row(a)), out.Row(a))
+		}
 	}
 	return out
 }

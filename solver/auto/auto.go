@@ -16,7 +16,7 @@ const (
 	// margin is how far below the tolerance the levels aim, to leave room for the fit.
 	margin = 3
 	// fitBudget is the operations that a fit may take beyond what the solve took.
-	fitBudget = 1e10
+	fitBudget = 2e10
 )
 
 // Answer is a solution and what is known of it.
