@@ -69,3 +69,9 @@ bench: build
 # Rewrites the table of docs/accuracy.md. CASES='torsion-20' only prints those rows.
 accuracy:
 	$(GO) run ./tools/accuracy $(CASES)
+
+.PHONY: paper
+
+# Rewrites the tables of docs/paper.md. TABLES='linear rank' reruns only those.
+paper:
+	$(GO) run ./tools/paper $(TABLES)

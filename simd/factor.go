@@ -42,14 +42,10 @@ func (p *Program) append(weight float64, rows [3]int, add int) {
 	}
 	p.steps = append(p.steps, int32(add))
 	p.weights = append(p.weights, weight)
-	p.flops += 1 + add
-	if weight != 1 {
-		p.flops++
-	}
+	p.flops += 2 + add
 }
 
-// Flops returns the operations of a run on rows of one element. A product with
-// the weight 1 does not count.
+// Flops returns the operations of a run on rows of one element.
 func (p *Program) Flops() int { return p.flops }
 
 // Run takes the steps in order, on matrices whose rows have n elements. The

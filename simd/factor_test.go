@@ -11,8 +11,8 @@ func TestProgramMatchesItsSteps(t *testing.T) {
 		p.Set(1, 1, 0, 2)
 		p.Add(1, -0.5, 1, 0)
 		p.Add(0, 1, 1, 1)
-		if p.Flops() != 1+3+2 {
-			t.Errorf("Flops = %d, want 6", p.Flops())
+		if p.Flops() != 2+3+3 {
+			t.Errorf("Flops = %d, want 8", p.Flops())
 		}
 		for n := range 75 {
 			for offset := range 8 {

@@ -22,7 +22,7 @@ func stagesOf(s problem.Settings) (stages []problem.Stage) {
 	}
 	for _, stage := range asked {
 		if stage.Rate == 0 {
-			stage.Rate = tune("rate", 1e-2)
+			stage.Rate = defaultRate
 		}
 		if stage.Rank = min(stage.Rank, room); stage.Rank > 0 {
 			stages, room = append(stages, stage), room-stage.Rank

@@ -21,6 +21,9 @@ const (
 	leastCosine = 0.5
 	// ridge keeps the local systems regular, relative to their mean diagonal.
 	ridge = 1e-13
+	// A new component is off the guess by about spread, over all its axes, and
+	// has startSize times the size that is expected of its stage.
+	spread, startSize = 0.5, 1e-2
 )
 
 // guess returns the rank-one tensor that new components start near. A random
@@ -128,10 +131,10 @@ func (t *Trainer) scattered(rng *rand.Rand) [][]float64 {
 	for j, f := range t.frames {
 		noise := make([]float64, len(t.guess[j]))
 		for k := range noise {
-			noise[k] = rng.NormFloat64() / math.Pow(float64(1+k), tune("smooth", 1))
+			noise[k] = rng.NormFloat64() / float64(1+k)
 		}
 		if parameters[j] = f.direction(w, noise); j > 0 {
-			linalg.Scale(tune("spread", 0.5)/math.Sqrt(float64(t.problem.Dim())), parameters[j])
+			linalg.Scale(spread/math.Sqrt(float64(t.problem.Dim())), parameters[j])
 			linalg.Axpy(1, f.direction(w, t.guess[j]), parameters[j])
 			normalize(parameters[j])
 		}
@@ -156,7 +159,7 @@ func (t *Trainer) start(parameters objective.Components) {
 	rng := rand.New(rand.NewPCG(t.problem.Settings.Seed, uint64(t.stage)))
 	for a := range parameters.Rank() {
 		component := t.scattered(rng)
-		linalg.Scale(tune("spread0", 1e-2), component[0])
+		linalg.Scale(startSize, component[0])
 		for j, x := range component {
 			for k, v := range x {
 				parameters[j].Set(k, a, v)

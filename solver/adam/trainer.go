@@ -75,7 +75,7 @@ func (t *Trainer) begin() {
 	t.start(o.parameters)
 	t.attach(o)
 	if o.scale = min(max(t.current.Start, lossFloor), 1); !t.loss.Solved {
-		o.amplitude = math.Sqrt(o.scale) * tune("amp", 1)
+		o.amplitude = math.Sqrt(o.scale)
 	}
 	for j := range t.frames {
 		o.publish(j)
@@ -119,9 +119,8 @@ func (t *Trainer) Step() (loss float64) {
 }
 
 func (t *Trainer) update() (loss float64) {
-	stage := t.stages[t.stage]
 	loss = t.current.Evaluate(t.updates)
-	t.optimizer.update(t.current.Gradient, t.step+1, stage.Rate*schedule(min(1, float64(t.step)/float64(stage.Steps))))
+	t.optimizer.update(t.current.Gradient, t.step+1, t.stages[t.stage])
 	t.clock.Charge(clock.Optimizer)
 	t.step, t.updates, t.flops = t.step+1, t.updates+1, t.flops+t.stepFlops
 	return loss

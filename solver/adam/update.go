@@ -6,6 +6,22 @@ import (
 	"tsmpi/simd"
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/adam/objective"
+	"tsmpi/solver/problem"
+)
+
+const (
+	defaultRate = 1e-2
+	// The moments remember about longMemory steps. A longer memory of the squares
+	// would hold the steps back while the gradient falls by many digits.
+	longMemory = 50
+	beta2      = 1 - 1.0/longMemory
+	// A short stage gives the mean a memory down to shortMemory, so that it spans
+	// at least memories of them. Otherwise it would end before the swings die out.
+	shortMemory, memories = 5, 60
+	// epsilon is relative to the loss at the start of the stage.
+	epsilon = 1e-12
+	// The rate rises until riseUntil of a stage's steps, and falls from fallFrom to lastShare of itself.
+	riseUntil, fallFrom, lastShare = 0.03, 0.6, 1e-4
 )
 
 // optimizer is Adam on the components of one stage. The factors in space keep
@@ -62,11 +78,11 @@ func (o *optimizer) publish(j int) {
 
 // update takes a step, given the gradient by the factors, which it overwrites.
 // The steps are counted from 1 in each stage.
-func (o *optimizer) update(gradient objective.Components, step int, rate float64) {
-	beta1, beta2 := tune("b1", 0.99), tune("b2", 0.99)
+func (o *optimizer) update(gradient objective.Components, step int, stage problem.Stage) {
+	beta1 := 1 - 1/min(max(float64(stage.Steps)/memories, shortMemory), longMemory)
 	unbias := math.Sqrt(1 - math.Pow(beta2, float64(step)))
-	s := simd.AdamStep{Beta1: beta1, Beta2: beta2, Epsilon: tune("eps", 1e-12) * o.scale * unbias}
-	s.Rate = rate * unbias / (1 - math.Pow(beta1, float64(step)))
+	s := simd.AdamStep{Beta1: beta1, Beta2: beta2, Epsilon: epsilon * o.scale * unbias}
+	s.Rate = stage.Rate * schedule(step, stage.Steps) * unbias / (1 - math.Pow(beta1, float64(step)))
 	// Scaling any one factor scales the component, so the gradient's part along
 	// the factor is the same on every site.
 	rank := len(o.radial)
@@ -84,7 +100,7 @@ func (o *optimizer) update(gradient objective.Components, step int, rate float64
 		if j == 0 {
 			simd.Adam(x, o.mean[j].Data, o.square[j].Data, g, s)
 			// The moves of all the axes add up in a component, like a random walk.
-			s.Rate *= tune("space", 1) / math.Sqrt(float64(len(o.frames)-1))
+			s.Rate /= math.Sqrt(float64(len(o.frames) - 1))
 		} else {
 			simd.AxpyColumns(f.size, o.radial, x, rank, g, rank)
 			simd.Adam(x, o.mean[j].Data, o.square[j].Data, g, s)
@@ -106,10 +122,10 @@ func (o *optimizer) flops() float64 {
 	return float64(perComponent * len(o.radial))
 }
 
-// schedule returns the share of a stage's rate that applies after the given
-// share of its steps.
-func schedule(progress float64) float64 {
-	hold := tune("hold", 0.3)
-	x := max(0, progress-hold) / (1 - hold)
-	return min(1, (progress+1e-9)/tune("warm", 0.03)) * math.Pow(tune("final", 1e-5), math.Pow(x, tune("shape", 2)))
+// schedule returns the share of a stage's rate that applies to a step, counted
+// from 1. It rises from zero, holds, and falls ever faster to its last value.
+func schedule(step, steps int) float64 {
+	progress := min(1, float64(step)/float64(steps))
+	fall := max(0, progress-fallFrom) / (1 - fallFrom)
+	return min(1, progress/riseUntil) * math.Pow(lastShare, fall*fall)
 }

@@ -14,7 +14,7 @@ const (
 	weightFloor = 1e-8
 	// maxSpan is the sum of sizes past which the weight stops falling. It bounds
 	// the number of exponentials, each of which costs a whole contraction.
-	maxSpan = 1e4
+	maxSpan = 1e3
 )
 
 // weights is the squared weight (1 + sum of sizes[j][k_j])^-power of a mode k.
