@@ -1,0 +1,105 @@
+package train_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"tsmpi/cpfactor"
+	"tsmpi/cpfactor/train"
+	"tsmpi/cpfactor/train/traintest"
+	"tsmpi/simd/linalg"
+)
+
+// forShapes runs a check on seeded random shapes of two to five sites.
+func forShapes(check func(w *linalg.Work, random *rand.Rand, modes []int)) {
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		modes := make([]int, 2+random.IntN(4))
+		for j := range modes {
+			modes[j] = 1 + random.IntN(5)
+		}
+		check(&linalg.Work{}, random, modes)
+	}
+}
+
+func near(t *testing.T, what string, got, want []float64, eps float64) {
+	t.Helper()
+	if gap := traintest.Distance(got, want); !(gap <= eps) {
+		t.Errorf("%s is off by %.1e, over %.1e", what, gap, eps)
+	}
+}
+
+func TestAlgebraAgreesWithDenseTensors(t *testing.T) {
+	forShapes(func(w *linalg.Work, random *rand.Rand, modes []int) {
+		a, b := traintest.Random(random, modes, 3), traintest.Random(random, modes, 2)
+		want := floats.AddScaledTo(make([]float64, len(traintest.Dense(a))), traintest.Dense(a), -3, traintest.Dense(b))
+		sum := train.Sum(a, train.Zero(modes), b.Times(cpfactor.NewScaled(3, 0)).Negated())
+		near(t, "a sum", traintest.Dense(sum), want, 1e-14)
+		near(t, "its mirror image, mirrored", traintest.Dense(sum.Mirrored().Mirrored()), want, 1e-14)
+		near(t, "its orthogonal form, twice", traintest.Dense(train.RightOrthogonal(w, train.RightOrthogonal(w, sum))), want, 1e-13)
+		near(t, "its norm", []float64{train.Norm(w, sum).Float()}, []float64{floats.Norm(want, 2)}, 1e-13)
+		near(t, "its rounding", traintest.Dense(train.Round(w, sum, 0.3)), want, 0.3)
+		train.Centred(w, sum, func(_ int, c train.Core, exp int) {
+			near(t, "a centred core's norm", []float64{math.Ldexp(linalg.Norm(c.Data), exp)}, []float64{floats.Norm(want, 2)}, 1e-13)
+		})
+		if width := train.Round(w, train.Sum(a, a), 1e-12).Width(); width > 3 {
+			t.Errorf("a + a rounds to width %d", width)
+		}
+	})
+}
+
+func TestComponentsBecomeATrainUnderAnyMask(t *testing.T) {
+	forShapes(func(w *linalg.Work, random *rand.Rand, modes []int) {
+		// Rank 40 is wider than the first sketch.
+		cp := traintest.RandomCP(random, modes, 1+39*random.IntN(2))
+		for interactions := range 3 {
+			want := traintest.DenseCP(cp, interactions)
+			near(t, "the masked source", traintest.Dense(train.FromCP(w, cp, interactions, 1e-13)), want, 1e-12)
+			near(t, "the masked train", traintest.Dense(train.FromCP(w, cp, 0, 1e-15).Masked(interactions)), want, 1e-11)
+		}
+	})
+}
+
+func TestExpandIsExactAndOrthogonal(t *testing.T) {
+	forShapes(func(w *linalg.Work, random *rand.Rand, modes []int) {
+		a := traintest.Random(random, modes, 3)
+		cp, squares := train.Expand(w, a, 1e-12, 1000), 0.0
+		near(t, "the expansion", traintest.DenseCP(cp, 0), traintest.Dense(a), 1e-11)
+		for _, scale := range cp.Scales {
+			squares += scale.Mul(scale).Float()
+		}
+		near(t, "the sum of its squares", []float64{math.Sqrt(squares)}, []float64{floats.Norm(traintest.Dense(a), 2)}, 1e-10)
+		if cp.Rank() > 4 && train.ExpandWithin(w, a, 1e-12, 1) != nil {
+			t.Error("one component passed for the whole")
+		}
+	})
+}
+
+func TestProfileKeepsItsDigitsUnderCancellation(t *testing.T) {
+	forShapes(func(w *linalg.Work, random *rand.Rand, modes []int) {
+		cp, rest := traintest.RandomCP(random, modes, 4), traintest.Random(random, modes, 2)
+		whole := train.FromCP(w, cp, 0, 1e-15)
+		for _, size := range []float64{1, 1e-5, 1e-11} {
+			small := rest.Times(cpfactor.NewScaled(size*train.Norm(w, whole).Over(train.Norm(w, rest)), 0))
+			entries := traintest.Dense(small)
+			var got, want []float64
+			for i, norm := range train.Profile(w, cp, train.Sum(small, whole.Negated()), linalg.Identity(modes[0])) {
+				got, want = append(got, norm.Float()), append(want, floats.Norm(entries[i*len(entries)/modes[0]:][:len(entries)/modes[0]], 2))
+			}
+			near(t, "the profile", got, want, 0.01)
+		}
+	})
+}
+
+func TestNormsBeyondTheRangeOfAFloat(t *testing.T) {
+	const sites = 2000
+	for _, size := range []float64{1e-3, 1e3} {
+		a := &train.Train{Cores: slices.Repeat([]train.Core{{Left: 1, Modes: 2, Right: 1, Data: []float64{0.6 * size, 0.8 * size}}}, sites)}
+		norm := train.Norm(&linalg.Work{}, a)
+		near(t, "the logarithm of the norm", []float64{math.Log2(norm.Frac) + float64(norm.Exp)}, []float64{sites * math.Log2(size)}, 1e-14)
+	}
+}

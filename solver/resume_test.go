@@ -1,0 +1,112 @@
+package solver_test
+
+import (
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"tsmpi/job"
+	"tsmpi/mpi"
+	"tsmpi/solver"
+	"tsmpi/solver/problem"
+	"tsmpi/solver/state"
+)
+
+// reaction takes several slabs and Newton steps.
+const reaction = `
+domain = {dim = 2, interval = [0, "2*pi"], basis = "fourier"}
+time = {end = 2, initial = "1 + cos(x[1])*sin(x[2])/2"}
+equation = {pde = "dt(u) = lap(u) - 6*u - u^2"}
+solver = {tolerance = 1e-5}
+`
+
+var methods = map[string][]string{"auto": nil, "adam": {"solver.method=adam", "solver.stages=[{rank = 2, steps = 300}, {rank = 1, steps = 300}]"}}
+
+func parse(t *testing.T, overrides ...string) *problem.Problem {
+	t.Helper()
+	j, err := job.Parse([]byte(reaction), overrides...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return j.Problem
+}
+
+// solveFor solves until the given poll, or to the end if that is zero, and returns the last checkpoint too.
+func solveFor(t *testing.T, p *problem.Problem, polls int, resume state.Arrays) (result *solver.Result, saved state.Arrays) {
+	t.Helper()
+	result, err := solver.Solve(p, solver.Options{
+		Resume: resume,
+		Poll: func() solver.Request {
+			if polls--; polls == 0 {
+				return solver.Stop
+			}
+			return solver.Continue
+		},
+		Checkpoint: func(a state.Arrays) error { saved = a; return nil },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, saved
+}
+
+func TestStoppingAgainAndAgainChangesNoBit(t *testing.T) {
+	for name, overrides := range methods {
+		p := parse(t, overrides...)
+		want, _ := solveFor(t, p, 0, nil)
+		got, saved := solveFor(t, p, 1, nil)
+		stops := 0
+		for ; got.Status == solver.Interrupted; stops++ {
+			got, saved = solveFor(t, p, 2+stops, saved)
+		}
+		if stops < 3 || got.ResumedFrom == 0 || got.Updates != want.Updates || got.Estimate != want.Estimate || !reflect.DeepEqual(got.Solution, want.Solution) {
+			t.Errorf("%s, after %d stops: update %d of %d, estimate %g for %g", name, stops, got.Updates, want.Updates, got.Estimate, want.Estimate)
+		}
+	}
+}
+
+func TestResumesToATighterTolerance(t *testing.T) {
+	first, saved := solveFor(t, parse(t, "solver.tolerance=1e-3"), 0, nil)
+	second, _ := solveFor(t, parse(t, "solver.tolerance=1e-8"), 0, saved)
+	if first.Estimate < 1e-8 || second.Status != solver.Converged || second.Estimate > 1e-8 || second.ResumedFrom == 0 {
+		t.Errorf("from %g to %g: %s, from update %d", first.Estimate, second.Estimate, second.Status, second.ResumedFrom)
+	}
+}
+
+func TestAStateThatIsCutShortIsRefused(t *testing.T) {
+	p, random := parse(t), rand.New(rand.NewPCG(0, 0))
+	_, saved := solveFor(t, p, 12, nil)
+	for range 30 {
+		damaged := maps.Clone(saved)
+		damaged["run"] = slices.Clone(saved["run"][:random.IntN(len(saved["run"]))])
+		if _, err := solver.Solve(p, solver.Options{Resume: damaged}); !errors.Is(err, state.ErrDamaged) {
+			t.Fatalf("with %d of %d numbers: %v", len(damaged["run"]), len(saved["run"]), err)
+		}
+	}
+}
+
+func TestAFailedCheckpointEndsTheSolve(t *testing.T) {
+	full := errors.New("the disk is full")
+	_, err := solver.Solve(parse(t), solver.Options{Poll: func() solver.Request { return solver.Save }, Checkpoint: func(state.Arrays) error { return full }})
+	if !errors.Is(err, full) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestThreadsShareANonlinearSolve(t *testing.T) {
+	p, team := parse(t, "domain.dim=3", "time.end=0.2", "time.initial=prod(i, 1 + cos(x[i])/2)", "solver.tolerance=1e-7"), mpi.Alone(3)
+	defer team.Close()
+	alone, _ := solveFor(t, p, 0, nil)
+	shared, err := solver.Solve(p, solver.Options{Team: team})
+	if err != nil || shared.Status != solver.Converged {
+		t.Fatal(shared, err)
+	}
+	got, _ := shared.Solution.Stats(0.2, nil)
+	want, _ := alone.Solution.Stats(0.2, nil)
+	if ratio := got.RMS.Over(want.RMS); ratio < 1-2e-7 || ratio > 1+2e-7 {
+		t.Errorf("three threads give %g times the norm", ratio)
+	}
+}
