@@ -32,6 +32,9 @@ func (r *run) result(a *auto.Answer, trainerFlops float64) (*Result, error) {
 		res.Status = Converged
 	default:
 		res.Limit, res.Advice = r.advice(a)
+		if late := a.Estimate.Final; r.p.Timed && late < res.Estimate/10 {
+			res.Advice += fmt.Sprintf(" (the error is largest at earlier times: at time.end it is about %.1e)", late)
+		}
 	}
 	var err error
 	if res.Status != Interrupted {

@@ -35,6 +35,11 @@ func (c Core) Wide() linalg.Matrix {
 // Slice views left state a as a matrix with rows mode and columns right.
 func (c Core) Slice(a int) linalg.Matrix { return c.Tall().Band(a*c.Modes, (a+1)*c.Modes) }
 
+// Band views the left states from lo up to hi as a core.
+func (c Core) Band(lo, hi int) Core {
+	return Core{hi - lo, c.Modes, c.Right, c.Wide().Band(lo, hi).Data}
+}
+
 // Train is the tensor whose entry (k0, k1, ...) is 2^Exp times the product of
 // the matrices Cores[j][:, kj, :]. The first core has one left state and the
 // last has one right state. Trains share cores, so no function changes the

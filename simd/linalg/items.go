@@ -1,23 +1,37 @@
 package linalg
 
+import "sync/atomic"
+
 // Share calls do for each item below n. Each call may write only its own
 // entries of out, which must start as zeros. Where flops, the cost of all the
 // calls, outweighs the trouble, the team divides the items; out then ends the
 // same on every process.
 func (w *Work) Share(n int, flops float64, out []float64, do func(w *Work, item int)) {
 	w.Flops += flops
-	const threadFlops, flopsPerNumberSent = 2e6, 200
-	if w.Team == nil || w.Team.Workers() == 1 || flops < threadFlops ||
-		w.Team.Processes() > 1 && flops < threadFlops*float64(w.Team.Processes())+flopsPerNumberSent*float64(len(out)) {
+	if w.Team == nil || w.Team.Workers() == 1 || flops < 2*partFlops {
+		alone := &Work{}
 		for item := range n {
-			do(&Work{}, item)
+			do(alone, item)
 		}
 		return
 	}
+	// As for a product, the processes join in only if that saves more than the message costs.
 	workers := w.Team.Workers()
+	threads := float64(max(1, workers/w.Team.Processes()))
+	if saved := flops/threads - flops/float64(workers); saved <= messageFlops+entryFlops*float64(len(out)) {
+		var taken atomic.Int64
+		w.Team.Each(func(int) {
+			own := &Work{}
+			for item := int(taken.Add(1)); item <= n; item = int(taken.Add(1)) {
+				do(own, item-1)
+			}
+		})
+		return
+	}
 	w.Team.Each(func(worker int) {
+		own := &Work{}
 		for item := worker * n / workers; item < (worker+1)*n/workers; item++ {
-			do(&Work{}, item)
+			do(own, item)
 		}
 	})
 	w.Team.Sum(out)

@@ -36,12 +36,12 @@ func (a *arena) onLeft(m linalg.Matrix, transposed bool, c train.Core) train.Cor
 }
 
 // onModes sets dst to beta*dst plus weight times c with the square m, or its transpose, applied to the modes.
-func (a *arena) onModes(dst train.Core, beta, weight float64, m linalg.Matrix, transposed bool, c train.Core) {
+func onModes(w *linalg.Work, dst train.Core, beta, weight float64, m linalg.Matrix, transposed bool, c train.Core) {
 	if c.Right == 1 {
-		a.Gemm(false, !transposed, weight, c.Wide(), m, beta, dst.Wide())
+		w.Gemm(false, !transposed, weight, c.Wide(), m, beta, dst.Wide())
 		return
 	}
 	for i := range c.Left {
-		a.Gemm(transposed, false, weight, m, c.Slice(i), beta, dst.Slice(i))
+		w.Gemm(transposed, false, weight, m, c.Slice(i), beta, dst.Slice(i))
 	}
 }

@@ -15,14 +15,22 @@ type block struct {
 	diagonal []float64
 }
 
+// cost returns the operations that the block takes for each entry of a core.
+func (b block) cost(modes int) int {
+	if b.Matrix == nil || b.diagonal != nil {
+		return 2
+	}
+	return 2 * modes
+}
+
 // addTo adds the block, applied to the modes of x, to sum.
-func (b block) addTo(a *arena, sum train.Core, x term) {
+func (b block) addTo(w *linalg.Work, sum train.Core, x term) {
 	weight := b.Weight * x.weight
 	switch {
 	case b.Matrix == nil:
 		linalg.Axpy(weight, x.Data, sum.Data)
 	case b.diagonal == nil:
-		a.onModes(sum, 1, weight, *b.Matrix, false, x.Core)
+		onModes(w, sum, 1, weight, *b.Matrix, false, x.Core)
 	default:
 		for row := range x.Left * x.Modes {
 			factor, dst := weight*b.diagonal[row%x.Modes], sum.Data[row*x.Right:][:x.Right]
@@ -30,7 +38,6 @@ func (b block) addTo(a *arena, sum train.Core, x term) {
 				dst[i] += factor * v
 			}
 		}
-		a.Flops += 2 * float64(len(x.Data))
 	}
 }
 
@@ -114,11 +121,11 @@ func (p *prepared) spread() Spread {
 
 // rotated returns t in the eigenvectors, or back from them.
 func (p *prepared) rotated(w *linalg.Work, t *train.Train, into bool) *train.Train {
-	out, a := t.Copy(), &arena{Work: w}
+	out := t.Copy()
 	for j, q := range p.eigenvectors {
 		if c := t.Cores[j]; q.Data != nil {
 			out.Cores[j] = train.NewCore(c.Left, c.Modes, c.Right)
-			a.onModes(out.Cores[j], 0, 1, q, into, c)
+			onModes(w, out.Cores[j], 0, 1, q, into, c)
 		}
 	}
 	return out

@@ -67,7 +67,7 @@ func (p *preconditioner) turned(a *arena, c train.Core, into bool) train.Core {
 	}
 	if p.site.q.Data != nil {
 		out := a.core(c.Left, c.Modes, c.Right)
-		a.onModes(out, 0, 1, p.site.q, into, c)
+		onModes(a.Work, out, 0, 1, p.site.q, into, c)
 		c = out
 	}
 	if p.right.q.Data != nil {

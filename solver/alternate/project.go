@@ -38,19 +38,35 @@ func (a *arena) applyLeft(left projected, at site, x train.Core) halfway {
 			images[s] = term{a.onLeft(m, false, x), 1}
 		}
 	}
+	var summed []int
+	cost := 0
 	for to, blocks := range at.into {
 		if len(blocks) == 1 && blocks[0].Matrix == nil {
 			b := blocks[0]
 			h.states[to], h.scalars[to] = term{images[b.From].Core, b.Weight * images[b.From].weight}, b.Weight*left.scalars[b.From]
 			continue
 		}
-		sum := a.core(h.left, h.modes, h.right)
-		clear(sum.Data)
+		summed = append(summed, to)
 		for _, b := range blocks {
-			b.addTo(a, sum, images[b.From])
+			cost += b.cost(h.modes)
 		}
-		h.states[to] = term{sum, 1}
 	}
+	sums := a.core(len(summed)*h.left, h.modes, h.right)
+	clear(sums.Data)
+	for i, to := range summed {
+		h.states[to] = term{sums.Band(i*h.left, (i+1)*h.left), 1}
+	}
+	// The team divides the left states of each sum, unless there is only one right state to multiply at a time.
+	chunk := 1
+	if h.right == 1 {
+		chunk = h.left
+	}
+	a.Share(sums.Left/chunk, float64(cost*h.left*h.modes*h.right), sums.Data, func(w *linalg.Work, item int) {
+		row := item * chunk % h.left
+		for _, b := range at.into[summed[item*chunk/h.left]] {
+			b.addTo(w, sums.Band(item*chunk, (item+1)*chunk), term{images[b.From].Band(row, row+chunk), images[b.From].weight})
+		}
+	})
 	return h
 }
 

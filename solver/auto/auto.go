@@ -124,13 +124,16 @@ func (m *Method) Settle(limit refine.Limit) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	eps := min(l.Doubt().Relative(), 0.1) / margin
+	// A rough start may spoil the first slab alone, which is no reason to blur the last.
+	eps := min(l.Doubt().Relative(), max(l.Gap.End.Over(level.Norm.End), level.Eps), 0.1) / margin
 	d, err := m.newDraft(level, eps/2)
 	if err != nil {
 		return nil, err
 	}
 	fromFine := level == l.Fine
-	eps = max(eps, min(l.Estimate(m.chained(d).Solution, fromFine).Relative(), 0.1)/margin)
+	if m.limited() {
+		eps = max(eps, min(l.Estimate(m.chained(d).Solution, fromFine).Relative(), 0.1)/margin)
+	}
 	answer, near, err := m.fitted(d, eps)
 	if answer.Estimate, answer.Limit = l.Estimate(answer.Solution, fromFine), limit; !near && limit != refine.Divergence {
 		answer.Limit = refine.Rank

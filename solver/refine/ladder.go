@@ -280,13 +280,13 @@ func (l *Ladder) Solution(v *Level) *solution.Solution {
 func (l *Ladder) Doubt() Estimate {
 	if l.Coarse == nil {
 		one := Extent{cpfactor.Scaled{Frac: 1}, cpfactor.Scaled{Frac: 1}}
-		return Estimate{one.times(math.MaxFloat32), one.times(math.MaxFloat32)}
+		return Estimate{one.times(math.MaxFloat32), one.times(math.MaxFloat32), 1}
 	}
 	return l.estimate(l.Gap)
 }
 
 func (l *Ladder) estimate(gap Extent) Estimate {
-	return Estimate{gap.times(Safety).plus(l.Fine.Norm.times(l.Fine.Own + l.rounding())), l.Fine.Norm}
+	return Estimate{gap.times(Safety).plus(l.Fine.Norm.times(l.Fine.Own + l.rounding())), l.Fine.Norm, Safety * gap.End.Over(l.Fine.Norm.End)}
 }
 
 // Estimate returns the error of s, which must not be made from the fine level

@@ -37,14 +37,18 @@ func (e Extent) over(f Extent) float64 {
 }
 
 // Estimate is the size of an error beside that of the solution.
-type Estimate struct{ Error, Norm Extent }
+type Estimate struct {
+	Error, Norm Extent
+	// Final is the relative distance at the final time alone. It explains an estimate, and decides nothing.
+	Final float64
+}
 
 // Relative returns the error in the sense of the tolerance.
 func (e Estimate) Relative() float64 { return e.Error.over(e.Norm) }
 
 // Plus returns the estimate with a further relative error.
 func (e Estimate) Plus(relative float64) Estimate {
-	return Estimate{e.Error.plus(e.Norm.times(relative)), e.Norm}
+	return Estimate{e.Error.plus(e.Norm.times(relative)), e.Norm, e.Final + relative}
 }
 
 // Excess returns the error as a multiple of what the settings allow.
@@ -88,30 +92,48 @@ func covering(slabs []solution.Slab, t float64) solution.Slab {
 
 // distance returns the size of s minus a level, each of whose slabs lies within one of s.
 func distance(w *linalg.Work, s *solution.Solution, level *Level) (e Extent) {
-	for _, fine := range level.Slabs {
-		slab := covering(s.Slabs, fine.Spaces[0].Lo)
-		times := samples(fine.Spaces[0].With(max(fine.Spaces[0].Modes, slab.Spaces[0].Modes)))
-		modes := discrete.Modes(fine.Spaces)
-		for j, space := range slab.Spaces {
-			modes[j] = max(modes[j], space.Modes)
+	if len(level.Slabs) == 1 {
+		return slabDistance(w, s, level.Slabs[0])
+	}
+	// The team divides the slabs. An orthogonalisation of the two side by side costs about this.
+	flops, found := 0.0, linalg.New(len(level.Slabs), 4)
+	for _, slab := range level.Slabs {
+		for _, c := range slab.Chain.Cores {
+			flops += 50 * float64(len(c.Data)*c.Left)
 		}
-		modes[0] = len(times)
-		table := slab.Spaces[0].Table(times, 0)
-		terms := []*train.Train{
-			slab.Chain.Mapped(w, 0, table).Resized(modes),
-			fine.Chain.Mapped(w, 0, fine.Spaces[0].Table(times, 0)).Resized(modes).Negated(),
-		}
-		cp := cpfactor.Zero(modes)
-		if s.Interactions > 0 && slab.Components.Rank() > 0 {
-			terms = append(terms, train.FromCP(w, slab.Components, s.Interactions, train.Noise).Mapped(w, 0, table).Resized(modes))
-		} else if slab.Components.Rank() > 0 {
-			cp.Scales = slab.Components.Scales
-			for j, factor := range slab.Components.Factors {
-				cp.Factors[j] = factor.Resized(factor.Rows, modes[j])
-			}
-			cp.Factors[0] = w.MulT(slab.Components.Factors[0], table)
-		}
-		e = e.followedBy(train.Profile(w, cp, train.Sum(terms...), linalg.Identity(len(times))))
+	}
+	w.Share(len(level.Slabs), flops, found.Data, func(w *linalg.Work, i int) {
+		e := slabDistance(w, s, level.Slabs[i])
+		copy(found.Row(i), []float64{e.Peak.Frac, float64(e.Peak.Exp), e.End.Frac, float64(e.End.Exp)})
+	})
+	for i := 0; i < len(found.Data); i += 2 {
+		e = e.followedBy([]cpfactor.Scaled{{Frac: found.Data[i], Exp: int(found.Data[i+1])}})
 	}
 	return e
+}
+
+func slabDistance(w *linalg.Work, s *solution.Solution, fine solution.Slab) Extent {
+	slab := covering(s.Slabs, fine.Spaces[0].Lo)
+	times := samples(fine.Spaces[0].With(max(fine.Spaces[0].Modes, slab.Spaces[0].Modes)))
+	modes := discrete.Modes(fine.Spaces)
+	for j, space := range slab.Spaces {
+		modes[j] = max(modes[j], space.Modes)
+	}
+	modes[0] = len(times)
+	table := slab.Spaces[0].Table(times, 0)
+	terms := []*train.Train{
+		slab.Chain.Mapped(w, 0, table).Resized(modes),
+		fine.Chain.Mapped(w, 0, fine.Spaces[0].Table(times, 0)).Resized(modes).Negated(),
+	}
+	cp := cpfactor.Zero(modes)
+	if s.Interactions > 0 && slab.Components.Rank() > 0 {
+		terms = append(terms, train.FromCP(w, slab.Components, s.Interactions, train.Noise).Mapped(w, 0, table).Resized(modes))
+	} else if slab.Components.Rank() > 0 {
+		cp.Scales = slab.Components.Scales
+		for j, factor := range slab.Components.Factors {
+			cp.Factors[j] = factor.Resized(factor.Rows, modes[j])
+		}
+		cp.Factors[0] = w.MulT(slab.Components.Factors[0], table)
+	}
+	return Extent{}.followedBy(train.Profile(w, cp, train.Sum(terms...), linalg.Identity(len(times))))
 }
