@@ -91,7 +91,8 @@ func (m *Method) fitted(d draft, eps float64) (answer Answer, near bool, err err
 	budget := (fitBudget + w.Flops) / float64(len(d.pieces))
 	for _, c := range d.pieces {
 		var cp *cpfactor.Tensor
-		ok, allowed := true, c.scale.Times(eps)
+		var ok bool
+		allowed := c.scale.Times(eps)
 		if p.Interactions == 1 && p.Dim() > 1 {
 			cp = fit.Additive(w, c.unknown, allowed, p.Settings.MaxRank)
 			ok = cp.Rank() < p.Settings.MaxRank

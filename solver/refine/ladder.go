@@ -7,7 +7,6 @@ package refine
 import (
 	"math"
 
-	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/discrete"
@@ -102,10 +101,6 @@ func New(w *linalg.Work, p *problem.Problem, pause func() error) (*Ladder, error
 
 // floor is the relative error that rounding leaves in a sweep over all sites.
 func (l *Ladder) floor() float64 { return 2 * train.Noise * math.Sqrt(float64(len(l.p.Axes))) }
-
-// rounding is the relative error that no level can see. A product over the axes
-// adds up its factors' errors, which are the same on all levels.
-func (l *Ladder) rounding() float64 { return 1.5 * train.Noise * float64(len(l.p.Axes)) }
 
 // nextEps returns the accuracy of the next level. The levels stride towards goal,
 // further while they are cheap, and from there go down by the witness's step.
@@ -227,86 +222,9 @@ func (l *Ladder) Best() (*Level, error) {
 	return first.completed(), nil
 }
 
-// checkMean refuses data that a floating equation cannot balance. The term that
-// holds the mean at zero then has to push, and the mean does not vanish.
-func (l *Ladder) checkMean() error {
-	if !l.floating || l.Fine.Limit == Divergence {
-		return nil
-	}
-	var mean cpfactor.Scaled
-	for _, slab := range l.Fine.Slabs {
-		mean = mean.Max(train.Norm(l.w, discrete.Mean(l.p, slab.Spaces, 1).Apply(l.w, slab.Chain)))
-	}
-	if mean.Over(l.Fine.Norm.Peak) > 20*(l.Gap.over(l.Fine.Norm)+l.Fine.Own)+max(l.Fine.Eps, roundingLevel) {
-		return &problem.Invalid{Key: "equation.pde", Reason: "the problem has no solution: a constant can be added to u, so the forcing must balance the flux through the boundary (on a periodic box, have zero mean), and it does not"}
-	}
-	return nil
-}
-
-// Exhausted returns what makes a further level pointless, or None.
-func (l *Ladder) Exhausted() Limit {
-	switch {
-	case l.Fine == nil:
-		return None
-	case l.Fine.Limit == Divergence && l.Fine.Own >= 0.01:
-		return Divergence
-	case l.Coarse == nil:
-		return None
-	case l.Fine.Limit != None && l.Coarse.Limit != None:
-		return l.Fine.Limit
-	case l.Coarse.Eps <= l.floor(), l.idle >= 3 && l.Gap.over(l.Fine.Norm) < roundingLevel:
-		return Rounding
-	case l.idle >= 3:
-		return max(l.Fine.Limit, l.stagnation())
-	}
-	return None
-}
-
-// stagnation names the cause of levels that each converge but do not approach each other.
-func (l *Ladder) stagnation() Limit {
-	if l.Gap.Peak.Over(l.Fine.Norm.Peak) < roundingLevel {
-		return Rounding
-	}
-	return Divergence
-}
-
 // Solution returns a level as a solution.
 func (l *Ladder) Solution(v *Level) *solution.Solution {
 	return &solution.Solution{Timed: l.p.Timed, Slabs: v.Slabs}
-}
-
-// Doubt returns the error of the coarse level, which bounds that of the fine one.
-// Without both, it is as large as the solution.
-func (l *Ladder) Doubt() Estimate {
-	if l.Coarse == nil {
-		one := Extent{cpfactor.Scaled{Frac: 1}, cpfactor.Scaled{Frac: 1}}
-		return Estimate{one.times(math.MaxFloat32), one.times(math.MaxFloat32), 1}
-	}
-	return l.estimate(l.Gap)
-}
-
-func (l *Ladder) estimate(gap Extent) Estimate {
-	return Estimate{gap.times(Safety).plus(l.Fine.Norm.times(l.Fine.Own + l.rounding())), l.Fine.Norm, Safety * gap.End.Over(l.Fine.Norm.End)}
-}
-
-// Estimate returns the error of s, which must not be made from the fine level
-// unless fromFine says so. It does not then witness that level's error, and
-// carries the gap in its place.
-func (l *Ladder) Estimate(s *solution.Solution, fromFine bool) Estimate {
-	if l.Coarse == nil {
-		return l.Doubt()
-	}
-	gap := distance(l.w, s, l.Fine)
-	if fromFine {
-		gap = gap.plus(l.Gap)
-	}
-	return l.estimate(gap)
-}
-
-// Deep reports whether the fine level looked well below goal. Two levels that
-// did not can agree because both rounded the same part away.
-func (l *Ladder) Deep(goal float64) bool {
-	return l.Fine.Eps <= max(goal/witnessStep*1.01, l.floor())
 }
 
 // Resting reports whether the ladder stands between two levels.

@@ -1,0 +1,70 @@
+package refine
+
+import (
+	"math"
+
+	"tsmpi/basis"
+	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/discrete"
+	"tsmpi/solver/problem"
+	"tsmpi/solver/solution"
+)
+
+// Frame is one slab's axes and the train that carries its data. The solution
+// there is Lift plus an unknown in the trial functions.
+type Frame struct {
+	Axes discrete.Axes
+	Lift *train.Train
+}
+
+// NewFrame returns the frame of the slab that follows the given ones. It
+// rounds their last state to eps, or their errors would pile up as width.
+func NewFrame(w *linalg.Work, p *problem.Problem, spaces []basis.Space, before []solution.Slab, eps float64) (Frame, error) {
+	f := Frame{Axes: discrete.NewAxes(w, p, spaces)}
+	if len(before) == 0 {
+		var err error
+		f.Lift, err = discrete.Lift(w, p, f.Axes)
+		return f, err
+	}
+	boundary, err := discrete.BoundaryLift(w, p, f.Axes)
+	if err != nil {
+		return f, err
+	}
+	last, modes := before[len(before)-1], discrete.Modes(spaces)
+	modes[0] = 1
+	var initial []*train.Train
+	for _, c := range p.Axes[0].Conditions {
+		row := last.Spaces[0].Functional(true, c.Derivatives)
+		state := last.Chain.Mapped(w, 0, linalg.Matrix{Rows: 1, Cols: len(row), Data: row})
+		initial = append(initial, cleaned(w, state, spaces, eps).Resized(modes))
+	}
+	f.Lift = discrete.WithInitial(w, boundary, initial, f.Axes)
+	return f, nil
+}
+
+// cleaned returns a state without the states, and the modes on periodic axes, that hold less than eps of it.
+func cleaned(w *linalg.Work, state *train.Train, spaces []basis.Space, eps float64) *train.Train {
+	state = train.Round(w, state, eps)
+	spectrum, modes := newSpectrum(w, state, train.Norm(w, state)), state.Modes()
+	for j, s := range spaces {
+		if s.Periodic {
+			modes[j] = spectrum.Needed(j, eps/math.Sqrt(float64(len(spaces)))) | 1
+		}
+	}
+	return state.Resized(modes)
+}
+
+// Unknown returns the unknown that brings the lift nearest to u, which may have other mode counts.
+func (f Frame) Unknown(w *linalg.Work, u *train.Train) *train.Train {
+	return f.Axes.Restrict(w, train.Sum(u.Resized(f.Lift.Modes()), f.Lift.Negated()))
+}
+
+// Whole returns the lift plus an unknown, right-orthogonal so that it is cheap to measure.
+func (f Frame) Whole(w *linalg.Work, unknown *train.Train) *train.Train {
+	u := train.Sum(f.Lift, f.Axes.Extend(w, unknown))
+	if 4*f.Lift.Width() > unknown.Width() && !f.Lift.IsZero() {
+		u = train.Round(w, u, train.Noise)
+	}
+	return train.RightOrthogonal(w, u)
+}
