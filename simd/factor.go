@@ -135,3 +135,8 @@ func normalizeColumnsGo(rows, cols int, x []float64) {
 		}
 	}
 }
+
+// Prefetch asks for x to be brought into the second-level cache, and does not wait.
+func Prefetch(x []float64) { prefetch(x) }
+
+func prefetchGo([]float64) {}

@@ -86,3 +86,20 @@ func normalizeColumns(rows, cols int, x []float64) {
 		normalizeColumnsGo(rows, cols, x)
 	}
 }
+
+//go:noescape
+func prefetchAVX2(x []float64)
+
+//go:noescape
+func prefetchAVX512(x []float64)
+
+func prefetch(x []float64) {
+	switch active {
+	case AVX2:
+		prefetchAVX2(x)
+	case AVX512:
+		prefetchAVX512(x)
+	default:
+		prefetchGo(x)
+	}
+}

@@ -412,6 +412,76 @@ done33:
 // func rowsTimesAVX512(rows int, cols int, scales []float64, x []float64, ldx int, y []float64, ldy int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·rowsTimesAVX512(SB), NOSPLIT, $0-104
+	MOVQ cols+8(FP), AX
+	ANDQ $0x07, AX
+	CMPQ AX, $0x04
+	JNE  whole36
+	MOVQ scales_base+16(FP), AX
+	MOVQ x_base+40(FP), CX
+	MOVQ ldx+64(FP), DX
+	SHLQ $0x03, DX
+	MOVQ y_base+72(FP), BX
+	MOVQ ldy+96(FP), SI
+	SHLQ $0x03, SI
+	MOVQ cols+8(FP), DI
+	XORQ R8, R8
+	CMPQ DI, $0x00000004
+	JL   rest39
+
+loop38:
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ BX, R11
+	MOVQ rows+0(FP), R12
+	CMPQ R12, $0x00000001
+	JL   rest41
+
+loop40:
+	VMOVUPD      (R10)(R8*8), Y0
+	VBROADCASTSD (R9), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (R11)(R8*8)
+	ADDQ         $0x08, R9
+	ADDQ         DX, R10
+	ADDQ         SI, R11
+	SUBQ         $0x00000001, R12
+	CMPQ         R12, $0x00000001
+	JGE          loop40
+
+rest41:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000004, DI
+	CMPQ DI, $0x00000004
+	JGE  loop38
+
+rest39:
+	TESTQ   DI, DI
+	JZ      done42
+	LEAQ    window<>+32(SB), R9
+	IMUL3Q  $-8, DI, DI
+	VMOVUPD (R9)(DI*1), Y0
+	MOVQ    CX, CX
+	MOVQ    rows+0(FP), DI
+	CMPQ    DI, $0x00000001
+	JL      rest44
+
+loop43:
+	VMASKMOVPD   (CX)(R8*8), Y0, Y1
+	VBROADCASTSD (AX), Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (BX)(R8*8)
+	ADDQ         $0x08, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          loop43
+
+rest44:
+done42:
+	JMP end37
+
+whole36:
 	MOVQ scales_base+16(FP), AX
 	MOVQ x_base+40(FP), CX
 	MOVQ ldx+64(FP), DX
@@ -422,17 +492,17 @@ TEXT ·rowsTimesAVX512(SB), NOSPLIT, $0-104
 	MOVQ cols+8(FP), DI
 	XORQ R8, R8
 	CMPQ DI, $0x00000008
-	JL   rest37
+	JL   rest46
 
-loop36:
+loop45:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	MOVQ BX, R11
 	MOVQ rows+0(FP), R12
 	CMPQ R12, $0x00000001
-	JL   rest39
+	JL   rest48
 
-loop38:
+loop47:
 	VMOVUPD      (R10)(R8*8), Z0
 	VBROADCASTSD (R9), Z1
 	VMULPD       Z1, Z0, Z0
@@ -442,26 +512,26 @@ loop38:
 	ADDQ         SI, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop38
+	JGE          loop47
 
-rest39:
+rest48:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000008, DI
 	CMPQ DI, $0x00000008
-	JGE  loop36
+	JGE  loop45
 
-rest37:
+rest46:
 	TESTQ DI, DI
-	JZ    done40
+	JZ    done49
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	MOVQ  CX, CX
 	MOVQ  rows+0(FP), DI
 	CMPQ  DI, $0x00000001
-	JL    rest42
+	JL    rest51
 
-loop41:
+loop50:
 	VMOVUPD.Z    (CX)(R8*8), K1, Z0
 	VBROADCASTSD (AX), Z1
 	VMULPD       Z1, Z0, Z0
@@ -471,10 +541,11 @@ loop41:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop41
+	JGE          loop50
 
-rest42:
-done40:
+rest51:
+done49:
+end37:
 	VZEROUPPER
 	RET
 
@@ -491,17 +562,17 @@ TEXT ·axpyColumnsAVX2(SB), NOSPLIT, $0-104
 	MOVQ cols+8(FP), DI
 	XORQ R8, R8
 	CMPQ DI, $0x00000004
-	JL   rest44
+	JL   rest53
 
-loop43:
+loop52:
 	VMOVUPD (AX)(R8*8), Y0
 	MOVQ    CX, R9
 	MOVQ    BX, R10
 	MOVQ    rows+0(FP), R11
 	CMPQ    R11, $0x00000001
-	JL      rest46
+	JL      rest55
 
-loop45:
+loop54:
 	VMOVUPD     (R10)(R8*8), Y1
 	VMOVUPD     (R9)(R8*8), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -510,17 +581,17 @@ loop45:
 	ADDQ        SI, R10
 	SUBQ        $0x00000001, R11
 	CMPQ        R11, $0x00000001
-	JGE         loop45
+	JGE         loop54
 
-rest46:
+rest55:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop43
+	JGE  loop52
 
-rest44:
+rest53:
 	TESTQ      DI, DI
-	JZ         done47
+	JZ         done56
 	LEAQ       window<>+32(SB), R9
 	IMUL3Q     $-8, DI, DI
 	VMOVUPD    (R9)(DI*1), Y0
@@ -529,9 +600,9 @@ rest44:
 	MOVQ       BX, CX
 	MOVQ       rows+0(FP), BX
 	CMPQ       BX, $0x00000001
-	JL         rest49
+	JL         rest58
 
-loop48:
+loop57:
 	VMASKMOVPD  (CX)(R8*8), Y0, Y2
 	VMASKMOVPD  (AX)(R8*8), Y0, Y3
 	VFMADD231PD Y3, Y1, Y2
@@ -540,16 +611,86 @@ loop48:
 	ADDQ        SI, CX
 	SUBQ        $0x00000001, BX
 	CMPQ        BX, $0x00000001
-	JGE         loop48
+	JGE         loop57
 
-rest49:
-done47:
+rest58:
+done56:
 	VZEROUPPER
 	RET
 
 // func axpyColumnsAVX512(rows int, cols int, scales []float64, x []float64, ldx int, y []float64, ldy int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, FMA3
 TEXT ·axpyColumnsAVX512(SB), NOSPLIT, $0-104
+	MOVQ cols+8(FP), AX
+	ANDQ $0x07, AX
+	CMPQ AX, $0x04
+	JNE  whole59
+	MOVQ scales_base+16(FP), AX
+	MOVQ x_base+40(FP), CX
+	MOVQ ldx+64(FP), DX
+	SHLQ $0x03, DX
+	MOVQ y_base+72(FP), BX
+	MOVQ ldy+96(FP), SI
+	SHLQ $0x03, SI
+	MOVQ cols+8(FP), DI
+	XORQ R8, R8
+	CMPQ DI, $0x00000004
+	JL   rest62
+
+loop61:
+	VMOVUPD (AX)(R8*8), Y0
+	MOVQ    CX, R9
+	MOVQ    BX, R10
+	MOVQ    rows+0(FP), R11
+	CMPQ    R11, $0x00000001
+	JL      rest64
+
+loop63:
+	VMOVUPD     (R10)(R8*8), Y1
+	VMOVUPD     (R9)(R8*8), Y2
+	VFMADD231PD Y2, Y0, Y1
+	VMOVUPD     Y1, (R10)(R8*8)
+	ADDQ        DX, R9
+	ADDQ        SI, R10
+	SUBQ        $0x00000001, R11
+	CMPQ        R11, $0x00000001
+	JGE         loop63
+
+rest64:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000004, DI
+	CMPQ DI, $0x00000004
+	JGE  loop61
+
+rest62:
+	TESTQ      DI, DI
+	JZ         done65
+	LEAQ       window<>+32(SB), R9
+	IMUL3Q     $-8, DI, DI
+	VMOVUPD    (R9)(DI*1), Y0
+	VMASKMOVPD (AX)(R8*8), Y0, Y1
+	MOVQ       CX, AX
+	MOVQ       BX, CX
+	MOVQ       rows+0(FP), BX
+	CMPQ       BX, $0x00000001
+	JL         rest67
+
+loop66:
+	VMASKMOVPD  (CX)(R8*8), Y0, Y2
+	VMASKMOVPD  (AX)(R8*8), Y0, Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMASKMOVPD  Y2, Y0, (CX)(R8*8)
+	ADDQ        DX, AX
+	ADDQ        SI, CX
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         loop66
+
+rest67:
+done65:
+	JMP end60
+
+whole59:
 	MOVQ scales_base+16(FP), AX
 	MOVQ x_base+40(FP), CX
 	MOVQ ldx+64(FP), DX
@@ -560,17 +701,17 @@ TEXT ·axpyColumnsAVX512(SB), NOSPLIT, $0-104
 	MOVQ cols+8(FP), DI
 	XORQ R8, R8
 	CMPQ DI, $0x00000008
-	JL   rest51
+	JL   rest69
 
-loop50:
+loop68:
 	VMOVUPD (AX)(R8*8), Z0
 	MOVQ    CX, R9
 	MOVQ    BX, R10
 	MOVQ    rows+0(FP), R11
 	CMPQ    R11, $0x00000001
-	JL      rest53
+	JL      rest71
 
-loop52:
+loop70:
 	VMOVUPD     (R10)(R8*8), Z1
 	VMOVUPD     (R9)(R8*8), Z2
 	VFMADD231PD Z2, Z0, Z1
@@ -579,17 +720,17 @@ loop52:
 	ADDQ        SI, R10
 	SUBQ        $0x00000001, R11
 	CMPQ        R11, $0x00000001
-	JGE         loop52
+	JGE         loop70
 
-rest53:
+rest71:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000008, DI
 	CMPQ DI, $0x00000008
-	JGE  loop50
+	JGE  loop68
 
-rest51:
+rest69:
 	TESTQ     DI, DI
-	JZ        done54
+	JZ        done72
 	MOVQ      $-1, R9
 	BZHIQ     DI, R9, R9
 	KMOVW     R9, K1
@@ -598,9 +739,9 @@ rest51:
 	MOVQ      BX, CX
 	MOVQ      rows+0(FP), BX
 	CMPQ      BX, $0x00000001
-	JL        rest56
+	JL        rest74
 
-loop55:
+loop73:
 	VMOVUPD.Z   (CX)(R8*8), K1, Z1
 	VMOVUPD.Z   (AX)(R8*8), K1, Z2
 	VFMADD231PD Z2, Z0, Z1
@@ -609,10 +750,11 @@ loop55:
 	ADDQ        SI, CX
 	SUBQ        $0x00000001, BX
 	CMPQ        BX, $0x00000001
-	JGE         loop55
+	JGE         loop73
 
-rest56:
-done54:
+rest74:
+done72:
+end60:
 	VZEROUPPER
 	RET
 
@@ -636,15 +778,15 @@ TEXT ·mirrorAVX2(SB), NOSPLIT, $0-80
 	ADDQ  SI, R8
 	MOVQ  rows+0(FP), R9
 	CMPQ  R9, $0x00000002
-	JL    rest58
+	JL    rest76
 
-loop57:
+loop75:
 	XORQ R10, R10
 	MOVQ AX, R11
 	CMPQ R11, $0x00000010
-	JL   rest60
+	JL   rest78
 
-loop59:
+loop77:
 	VMOVUPD (BX)(R10*8), Y0
 	VMOVUPD (DI)(R10*8), Y1
 	VADDPD  Y1, Y0, Y2
@@ -672,13 +814,13 @@ loop59:
 	ADDQ    $0x00000010, R10
 	SUBQ    $0x00000010, R11
 	CMPQ    R11, $0x00000010
-	JGE     loop59
+	JGE     loop77
 
-rest60:
+rest78:
 	CMPQ R11, $0x00000004
-	JL   rest62
+	JL   rest80
 
-loop61:
+loop79:
 	VMOVUPD (BX)(R10*8), Y0
 	VMOVUPD (DI)(R10*8), Y1
 	VADDPD  Y1, Y0, Y2
@@ -688,11 +830,11 @@ loop61:
 	ADDQ    $0x00000004, R10
 	SUBQ    $0x00000004, R11
 	CMPQ    R11, $0x00000004
-	JGE     loop61
+	JGE     loop79
 
-rest62:
+rest80:
 	TESTQ      R11, R11
-	JZ         done63
+	JZ         done81
 	LEAQ       window<>+32(SB), R12
 	IMUL3Q     $-8, R11, R11
 	VMOVUPD    (R12)(R11*1), Y0
@@ -703,16 +845,16 @@ rest62:
 	VMASKMOVPD Y3, Y0, (SI)(R10*8)
 	VMASKMOVPD Y1, Y0, (R8)(R10*8)
 
-done63:
+done81:
 	ADDQ CX, BX
 	SUBQ CX, DI
 	ADDQ DX, SI
 	SUBQ DX, R8
 	SUBQ $0x00000002, R9
 	CMPQ R9, $0x00000002
-	JGE  loop57
+	JGE  loop75
 
-rest58:
+rest76:
 	VZEROUPPER
 	RET
 
@@ -736,15 +878,15 @@ TEXT ·mirrorAVX512(SB), NOSPLIT, $0-80
 	ADDQ  SI, R8
 	MOVQ  rows+0(FP), R9
 	CMPQ  R9, $0x00000002
-	JL    rest65
+	JL    rest83
 
-loop64:
+loop82:
 	XORQ R10, R10
 	MOVQ AX, R11
 	CMPQ R11, $0x00000020
-	JL   rest67
+	JL   rest85
 
-loop66:
+loop84:
 	VMOVUPD (BX)(R10*8), Z0
 	VMOVUPD (DI)(R10*8), Z1
 	VADDPD  Z1, Z0, Z2
@@ -772,13 +914,13 @@ loop66:
 	ADDQ    $0x00000020, R10
 	SUBQ    $0x00000020, R11
 	CMPQ    R11, $0x00000020
-	JGE     loop66
+	JGE     loop84
 
-rest67:
+rest85:
 	CMPQ R11, $0x00000008
-	JL   rest69
+	JL   rest87
 
-loop68:
+loop86:
 	VMOVUPD (BX)(R10*8), Z0
 	VMOVUPD (DI)(R10*8), Z1
 	VADDPD  Z1, Z0, Z2
@@ -788,11 +930,11 @@ loop68:
 	ADDQ    $0x00000008, R10
 	SUBQ    $0x00000008, R11
 	CMPQ    R11, $0x00000008
-	JGE     loop68
+	JGE     loop86
 
-rest69:
+rest87:
 	TESTQ     R11, R11
-	JZ        done70
+	JZ        done88
 	MOVQ      $-1, R12
 	BZHIQ     R11, R12, R12
 	KMOVW     R12, K1
@@ -803,16 +945,16 @@ rest69:
 	VMOVUPD   Z2, K1, (SI)(R10*8)
 	VMOVUPD   Z0, K1, (R8)(R10*8)
 
-done70:
+done88:
 	ADDQ CX, BX
 	SUBQ CX, DI
 	ADDQ DX, SI
 	SUBQ DX, R8
 	SUBQ $0x00000002, R9
 	CMPQ R9, $0x00000002
-	JGE  loop64
+	JGE  loop82
 
-rest65:
+rest83:
 	VZEROUPPER
 	RET
 
@@ -825,50 +967,50 @@ TEXT ·normalizeColumnsAVX2(SB), NOSPLIT, $0-40
 	MOVQ cols+8(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000004
-	JL   rest72
+	JL   rest90
 
-loop71:
+loop89:
 	VXORPD Y0, Y0, Y0
 	MOVQ   AX, SI
 	MOVQ   rows+0(FP), DI
 	CMPQ   DI, $0x00000001
-	JL     rest74
+	JL     rest92
 
-loop73:
+loop91:
 	VMOVUPD (SI)(BX*8), Y1
 	VMULPD  Y1, Y1, Y1
 	VADDPD  Y1, Y0, Y0
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     loop73
+	JGE     loop91
 
-rest74:
+rest92:
 	VSQRTPD Y0, Y1
 	VDIVPD  Y0, Y1, Y1
 	MOVQ    AX, SI
 	MOVQ    rows+0(FP), DI
 	CMPQ    DI, $0x00000001
-	JL      rest76
+	JL      rest94
 
-loop75:
+loop93:
 	VMOVUPD (SI)(BX*8), Y0
 	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (SI)(BX*8)
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     loop75
+	JGE     loop93
 
-rest76:
+rest94:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop71
+	JGE  loop89
 
-rest72:
+rest90:
 	TESTQ   DX, DX
-	JZ      done77
+	JZ      done95
 	LEAQ    window<>+32(SB), SI
 	IMUL3Q  $-8, DX, DX
 	VMOVUPD (SI)(DX*1), Y0
@@ -876,91 +1018,184 @@ rest72:
 	MOVQ    AX, DX
 	MOVQ    rows+0(FP), SI
 	CMPQ    SI, $0x00000001
-	JL      rest79
+	JL      rest97
 
-loop78:
+loop96:
 	VMASKMOVPD (DX)(BX*8), Y0, Y2
 	VMULPD     Y2, Y2, Y2
 	VADDPD     Y2, Y1, Y1
 	ADDQ       CX, DX
 	SUBQ       $0x00000001, SI
 	CMPQ       SI, $0x00000001
-	JGE        loop78
+	JGE        loop96
 
-rest79:
+rest97:
 	VSQRTPD Y1, Y2
 	VDIVPD  Y1, Y2, Y2
 	MOVQ    rows+0(FP), DX
 	CMPQ    DX, $0x00000001
-	JL      rest81
+	JL      rest99
 
-loop80:
+loop98:
 	VMASKMOVPD (AX)(BX*8), Y0, Y1
 	VMULPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(BX*8)
 	ADDQ       CX, AX
 	SUBQ       $0x00000001, DX
 	CMPQ       DX, $0x00000001
-	JGE        loop80
+	JGE        loop98
 
-rest81:
-done77:
+rest99:
+done95:
 	VZEROUPPER
 	RET
 
 // func normalizeColumnsAVX512(rows int, cols int, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·normalizeColumnsAVX512(SB), NOSPLIT, $0-40
+	MOVQ cols+8(FP), AX
+	ANDQ $0x07, AX
+	CMPQ AX, $0x04
+	JNE  whole100
+	MOVQ x_base+16(FP), AX
+	MOVQ cols+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ cols+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x00000004
+	JL   rest103
+
+loop102:
+	VXORPD Y0, Y0, Y0
+	MOVQ   AX, SI
+	MOVQ   rows+0(FP), DI
+	CMPQ   DI, $0x00000001
+	JL     rest105
+
+loop104:
+	VMOVUPD (SI)(BX*8), Y1
+	VMULPD  Y1, Y1, Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    CX, SI
+	SUBQ    $0x00000001, DI
+	CMPQ    DI, $0x00000001
+	JGE     loop104
+
+rest105:
+	VSQRTPD Y0, Y1
+	VDIVPD  Y0, Y1, Y1
+	MOVQ    AX, SI
+	MOVQ    rows+0(FP), DI
+	CMPQ    DI, $0x00000001
+	JL      rest107
+
+loop106:
+	VMOVUPD (SI)(BX*8), Y0
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (SI)(BX*8)
+	ADDQ    CX, SI
+	SUBQ    $0x00000001, DI
+	CMPQ    DI, $0x00000001
+	JGE     loop106
+
+rest107:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop102
+
+rest103:
+	TESTQ   DX, DX
+	JZ      done108
+	LEAQ    window<>+32(SB), SI
+	IMUL3Q  $-8, DX, DX
+	VMOVUPD (SI)(DX*1), Y0
+	VXORPD  Y1, Y1, Y1
+	MOVQ    AX, DX
+	MOVQ    rows+0(FP), SI
+	CMPQ    SI, $0x00000001
+	JL      rest110
+
+loop109:
+	VMASKMOVPD (DX)(BX*8), Y0, Y2
+	VMULPD     Y2, Y2, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       CX, DX
+	SUBQ       $0x00000001, SI
+	CMPQ       SI, $0x00000001
+	JGE        loop109
+
+rest110:
+	VSQRTPD Y1, Y2
+	VDIVPD  Y1, Y2, Y2
+	MOVQ    rows+0(FP), DX
+	CMPQ    DX, $0x00000001
+	JL      rest112
+
+loop111:
+	VMASKMOVPD (AX)(BX*8), Y0, Y1
+	VMULPD     Y2, Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+	ADDQ       CX, AX
+	SUBQ       $0x00000001, DX
+	CMPQ       DX, $0x00000001
+	JGE        loop111
+
+rest112:
+done108:
+	JMP end101
+
+whole100:
 	MOVQ x_base+16(FP), AX
 	MOVQ cols+8(FP), CX
 	SHLQ $0x03, CX
 	MOVQ cols+8(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000008
-	JL   rest83
+	JL   rest114
 
-loop82:
+loop113:
 	VXORPD Z0, Z0, Z0
 	MOVQ   AX, SI
 	MOVQ   rows+0(FP), DI
 	CMPQ   DI, $0x00000001
-	JL     rest85
+	JL     rest116
 
-loop84:
+loop115:
 	VMOVUPD (SI)(BX*8), Z1
 	VMULPD  Z1, Z1, Z1
 	VADDPD  Z1, Z0, Z0
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     loop84
+	JGE     loop115
 
-rest85:
+rest116:
 	VSQRTPD Z0, Z1
 	VDIVPD  Z0, Z1, Z1
 	MOVQ    AX, SI
 	MOVQ    rows+0(FP), DI
 	CMPQ    DI, $0x00000001
-	JL      rest87
+	JL      rest118
 
-loop86:
+loop117:
 	VMOVUPD (SI)(BX*8), Z0
 	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (SI)(BX*8)
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     loop86
+	JGE     loop117
 
-rest87:
+rest118:
 	ADDQ $0x00000008, BX
 	SUBQ $0x00000008, DX
 	CMPQ DX, $0x00000008
-	JGE  loop82
+	JGE  loop113
 
-rest83:
+rest114:
 	TESTQ  DX, DX
-	JZ     done88
+	JZ     done119
 	MOVQ   $-1, SI
 	BZHIQ  DX, SI, SI
 	KMOVW  SI, K1
@@ -968,34 +1203,73 @@ rest83:
 	MOVQ   AX, DX
 	MOVQ   rows+0(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     rest90
+	JL     rest121
 
-loop89:
+loop120:
 	VMOVUPD.Z (DX)(BX*8), K1, Z1
 	VMULPD    Z1, Z1, Z1
 	VADDPD    Z1, Z0, Z0
 	ADDQ      CX, DX
 	SUBQ      $0x00000001, SI
 	CMPQ      SI, $0x00000001
-	JGE       loop89
+	JGE       loop120
 
-rest90:
+rest121:
 	VSQRTPD Z0, Z1
 	VDIVPD  Z0, Z1, Z1
 	MOVQ    rows+0(FP), DX
 	CMPQ    DX, $0x00000001
-	JL      rest92
+	JL      rest123
 
-loop91:
+loop122:
 	VMOVUPD.Z (AX)(BX*8), K1, Z0
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(BX*8)
 	ADDQ      CX, AX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       loop91
+	JGE       loop122
 
-rest92:
-done88:
+rest123:
+done119:
+end101:
+	VZEROUPPER
+	RET
+
+// func prefetchAVX2(x []float64)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+	CMPQ CX, $0x00000008
+	JL   rest125
+
+loop124:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	SUBQ       $0x00000008, CX
+	CMPQ       CX, $0x00000008
+	JGE        loop124
+
+rest125:
+	VZEROUPPER
+	RET
+
+// func prefetchAVX512(x []float64)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+	CMPQ CX, $0x00000008
+	JL   rest127
+
+loop126:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	SUBQ       $0x00000008, CX
+	CMPQ       CX, $0x00000008
+	JGE        loop126
+
+rest127:
 	VZEROUPPER
 	RET

@@ -23,3 +23,7 @@ func mirror(rows, cols int, x []float64, ldx int, y []float64, ldy int) {
 func normalizeColumns(rows, cols int, x []float64) {
 	normalizeColumnsGo(rows, cols, x)
 }
+
+func prefetch(x []float64) {
+	prefetchGo(x)
+}

@@ -16,10 +16,11 @@ const strided = "(rows, cols int, scales, x []float64, ldx int, y []float64, ldy
 func main() {
 	kernel.Generate("factor",
 		kernel.Kernel{Name: "run", Signature: "(weights []float64, steps []int32, n int, dst, x, y []float64)", Body: run},
-		kernel.Kernel{Name: "rowsTimes", Signature: strided, Body: rowsTimes},
-		kernel.Kernel{Name: "axpyColumns", Signature: strided, Body: axpyColumns},
+		kernel.Kernel{Name: "rowsTimes", Signature: strided, Body: narrowing(rowsTimes)},
+		kernel.Kernel{Name: "axpyColumns", Signature: strided, Body: narrowing(axpyColumns)},
 		kernel.Kernel{Name: "mirror", Signature: "(rows, cols int, x []float64, ldx int, y []float64, ldy int)", Body: mirror},
-		kernel.Kernel{Name: "normalizeColumns", Signature: "(rows, cols int, x []float64)", Body: normalizeColumns},
+		kernel.Kernel{Name: "normalizeColumns", Signature: "(rows, cols int, x []float64)", Body: narrowing(normalizeColumns)},
+		kernel.Kernel{Name: "prefetch", Signature: "(x []float64)", Body: prefetch},
 	)
 }
 
@@ -60,6 +61,34 @@ func run(w vec.Width) {
 		build.ADDQ(operand.U8(8), weights)
 		build.ADDQ(operand.U8(16), steps)
 	})
+}
+
+func prefetch(vec.Width) {
+	x := vec.Base("x")
+	vec.While(vec.Len("x"), 8, func() {
+		build.PREFETCHT1(operand.Mem{Base: x})
+		build.ADDQ(operand.U8(64), x)
+	})
+}
+
+// narrowing uses half vectors for rows that end in one. A load stalls on a masked
+// store to the row before, if their vectors overlap.
+func narrowing(body func(vec.Width)) func(vec.Width) {
+	return func(w vec.Width) {
+		if w == vec.AVX2 {
+			body(w)
+			return
+		}
+		whole, done, rest := vec.Label("whole"), vec.Label("end"), vec.Int("cols")
+		build.ANDQ(operand.U8(7), rest)
+		build.CMPQ(rest, operand.U8(4))
+		build.JNE(whole)
+		body(vec.AVX2)
+		build.JMP(done)
+		build.Label(string(whole))
+		body(w)
+		build.Label(string(done))
+	}
 }
 
 // cursor is a pointer that moves down the rows of a matrix.

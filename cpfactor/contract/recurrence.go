@@ -31,6 +31,7 @@ type step struct {
 	forward, toInputs, toStates simd.Program
 	input, before, after        int // first rows on the tape
 	right                       int
+	single                      bool // the site has one edge
 }
 
 // NewRecurrence compiles o. The inputs of site j stand for blocks[j], in that order.
@@ -41,6 +42,7 @@ func NewRecurrence(o *operator.Operator, blocks [][]*operator.Block) *Recurrence
 		s.input, s.before, s.after, s.right = r.inputs, r.states-site.Left, r.states, site.Right
 		r.inputs, r.states = r.inputs+len(blocks[j]), r.states+site.Right
 		r.widest = max(r.widest, len(blocks[j]), site.Right)
+		s.single = len(site.Edges) == 1
 		number := map[*operator.Block]int{}
 		for i, b := range blocks[j] {
 			number[b] = i
@@ -92,9 +94,11 @@ func (t *Tape) Start(r *Recurrence, n int) {
 	fill(t.partial[:n], 1)
 }
 
+// fill sets every element of x, which is not empty, with the speed of a copy.
 func fill(x []float64, value float64) {
-	for i := range x {
-		x[i] = value
+	x[0] = value
+	for n := 1; n < len(x); n *= 2 {
+		copy(x[n:], x[:n])
 	}
 }
 
@@ -133,6 +137,10 @@ func (t *Tape) Backward(j int) []float64 {
 		simd.Scale(math.Ldexp(1, -t.shifts[j]), t.adjoint[:s.right*t.n])
 	}
 	s.toInputs.Run(t.n, t.inputAdjoint, t.partial[s.before*t.n:], t.adjoint)
+	if s.single { // in place, which leaves more of the first-level cache to the matrix products
+		s.toStates.Run(t.n, t.adjoint, t.adjoint, t.Inputs(j))
+		return t.inputAdjoint
+	}
 	s.toStates.Run(t.n, t.spare, t.adjoint, t.Inputs(j))
 	t.adjoint, t.spare = t.spare, t.adjoint
 	return t.inputAdjoint

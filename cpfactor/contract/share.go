@@ -6,32 +6,14 @@ import (
 	"tsmpi/cpfactor"
 )
 
+// Two budgets, in float64, that together leave room in the second-level cache
+// for the left terms passing through.
 const (
-	// batchSize is the most terms in a batch: the width of the widest matrix kernel.
-	batchSize = 32
-	// tapeSize is the most numbers that a tile should keep on its tape, so that
-	// they are still in the second-level cache for the sweep back.
-	tapeSize = 48 << 10
+	// tapeSize is for the tape of one tile, from the sweep forward to the sweep back.
+	tapeSize = 24 << 10
+	// bandSize is for the images of the right terms of a band, with their adjoints.
+	bandSize = 64 << 10
 )
-
-// View is a matrix whose rows are Stride apart.
-type View struct {
-	Data   []float64
-	Stride int
-}
-
-// Batch is the terms of a group from Lo up to Hi, all active or all frozen.
-type Batch struct {
-	Group, Lo, Hi int
-	Active        bool
-	// Features and, if the batch is active, Gradient are for the caller to set:
-	// a matrix for each site, with a row for each feature and a column for each term.
-	Features, Gradient []View
-
-	place span // in the list of all terms
-	// The same with a row for each term, where the right side of a tile needs a gradient.
-	featuresByTerm, gradientByTerm [][]float64
-}
 
 // Share is one worker's part of a sum over pairs.
 type Share struct {
@@ -40,25 +22,36 @@ type Share struct {
 	// Flops is the operations of Contract.
 	Flops float64
 
-	groups          []Group
-	columns         []column
-	tape            Tape
-	images, adjoint []float64
-	spare           []float64
+	groups []Group
+	bands  []*band
+	tape   Tape
+	// byTerm has the features of the current left batch, with a row for each term.
+	byTerm []float64
+	spare  [2][]float64
+	ahead  lookahead
 }
 
-// column is the tiles of one form that have the same right terms: width of
-// those in a batch, from offset.
+// band is columns of tiles of one form. They are taken row by row, so that a
+// left batch comes from memory once for all of them.
+type band struct {
+	form    *Form
+	rows    []*Batch
+	columns []*column
+	size    int // of the scratch storage of its columns
+}
+
+// column is the tiles that have the same right terms: width of those in a
+// batch, from offset. They start at the band's row first.
 type column struct {
-	form          *Form
-	batch         *Batch
-	offset, width int
-	rows          []*Batch
-	// pulls is whether the right terms get a gradient from any of the tiles.
-	pulls bool
-	// kept holds the images of frozen terms, from the first use on.
-	kept  []float64
-	ready bool
+	form                 *Form
+	batch                *Batch
+	offset, width, first int
+	// images holds the right terms under every block, and adjoint the gradient by
+	// those, if any tile off the diagonal gives one.
+	images, adjoint []float64
+	pulls           bool
+	// kept images belong to frozen terms, and are ready from their first use on.
+	kept, ready bool
 	// fleeting images are made on each site when needed, and again on the way
 	// back. That is quicker than memory if they are many, cheap and used once.
 	fleeting bool
@@ -73,8 +66,8 @@ func (p Pairs) Share(worker, workers int) *Share {
 	batches := t.batches(rows, cols)
 	s := &Share{groups: p.Groups}
 	used := map[*Batch]bool{}
-	for _, right := range batches {
-		for _, f := range p.Forms {
+	for _, f := range p.Forms {
+		for _, right := range batches {
 			if f.Col != right.Group || right.place.meet(cols).size() == 0 {
 				continue
 			}
@@ -91,98 +84,83 @@ func (p Pairs) Share(worker, workers int) *Share {
 		}
 	}
 	s.Batches = slices.DeleteFunc(batches, func(b *Batch) bool { return !used[b] })
+	s.allocate()
 	return s
 }
 
-// batches covers the rows and the columns, with no batch across an end of either.
-func (t *triangle) batches(rows, cols span) []*Batch {
-	var batches []*Batch
-	for _, seg := range t.segments {
-		for lo := seg.lo; lo < seg.hi; {
-			hi := min(lo+batchSize, seg.hi)
-			for _, end := range []int{rows.lo, rows.hi, cols.lo, cols.hi} {
-				if end > lo {
-					hi = min(hi, end)
-				}
-			}
-			if place := (span{lo, hi}); place.meet(rows).size()+place.meet(cols).size() > 0 {
-				batches = append(batches, &Batch{Group: seg.group, Lo: lo - seg.origin, Hi: hi - seg.origin, Active: seg.active, place: place})
-			}
-			lo = hi
-		}
-	}
-	return batches
-}
-
-// addColumns plans the tiles between right and the lefts, and reserves their storage.
+// addColumns plans the tiles between right and the lefts.
 func (s *Share) addColumns(f *Form, right *Batch, lefts []*Batch) {
-	height, pulls := 0, false
+	c := column{form: f, batch: right, kept: !right.Active && s.groups[right.Group].Frozen <= batchSize}
+	terms, height := right.place.size(), 0
 	for _, left := range lefts {
-		height = max(height, left.place.size())
-		pull := right.Active && left != right
-		if pull {
-			s.byTerm(left, &left.featuresByTerm)
-			s.byTerm(right, &right.gradientByTerm)
-		}
-		pulls = pulls || pull
-		s.Flops += float64(left.place.size()*right.place.size()) * float64(f.pairFlops(count(left.Active, pull)))
+		height, c.pulls = max(height, left.place.size()), c.pulls || c.pullsFrom(left)
+		s.Flops += float64(left.place.size()*terms) * float64(f.pairFlops(count(left.Active, c.pullsFrom(left))))
 	}
-	keep := !right.Active && s.groups[right.Group].Frozen <= batchSize
 	width := max(8, tapeSize/(height*(f.recurrence.inputs+f.recurrence.states))&^7)
-	fleeting := len(lefts) == 1 && right.Active && f.imageFlops <= f.images && f.images*min(width, right.place.size()) > tapeSize
-	s.Flops += float64(right.place.size() * (count(!keep, fleeting)*f.imageFlops + count(pulls)*f.adjointFlops))
-	for offset := 0; offset < right.place.size(); offset += width {
-		c := column{form: f, batch: right, offset: offset, width: min(width, right.place.size()-offset), rows: lefts, pulls: pulls, fleeting: fleeting}
-		if keep {
-			grow(&c.kept, f.images*c.width)
-		} else {
-			grow(&s.images, f.images*c.width)
-		}
-		grow(&s.adjoint, count(pulls)*f.images*c.width)
+	c.fleeting = len(lefts) == 1 && right.Active && f.imageFlops <= f.images && f.images*min(width, terms) > bandSize
+	s.Flops += float64(terms * (count(!c.kept, c.fleeting)*f.imageFlops + count(c.pulls)*f.adjointFlops))
+	for ; c.offset < terms; c.offset += width {
+		c.width = min(width, terms-c.offset)
 		s.tape.Reserve(f.recurrence, padded(height, c.width)*c.width)
-		s.columns = append(s.columns, c)
+		s.join(c, lefts)
 	}
 }
 
-// byTerm allocates a batch's matrices with a row for each term, once.
-func (s *Share) byTerm(b *Batch, matrices *[][]float64) {
-	if *matrices == nil {
-		dims := s.groups[b.Group].Dims
-		for _, v := range NewViews(dims, b.place.size()) {
-			*matrices = append(*matrices, v.Data)
+// pullsFrom reports whether the tile with left gives the right terms a gradient.
+func (c *column) pullsFrom(left *Batch) bool { return c.batch.Active && left != c.batch }
+
+// join adds a column to the last band if it fits there, or else starts a band.
+func (s *Share) join(c column, lefts []*Batch) {
+	size := count(!c.kept, c.pulls) * c.length()
+	b := &band{}
+	if len(s.bands) > 0 {
+		b = s.bands[len(s.bands)-1]
+	}
+	c.first = len(b.rows) - len(lefts)
+	if b.form != c.form || b.size+size > bandSize || c.first < 0 || !slices.Equal(b.rows[c.first:], lefts) {
+		b, c.first = &band{form: c.form, rows: lefts}, 0
+		s.bands = append(s.bands, b)
+	}
+	b.columns, b.size = append(b.columns, &c), b.size+size
+}
+
+// length is that of the column's images, in whole cache lines.
+func (c *column) length() int { return (c.form.images*c.width + 7) &^ 7 }
+
+// allocate gives the columns their storage, which the bands take turns to use.
+func (s *Share) allocate() {
+	var scratch []float64
+	for _, b := range s.bands {
+		grow(&scratch, b.size)
+	}
+	for _, b := range s.bands {
+		rest := scratch
+		for _, c := range b.columns {
+			if c.kept {
+				c.images = make([]float64, c.length())
+			} else {
+				c.images, rest = rest[:c.length()], rest[c.length():]
+			}
+			if c.pulls {
+				c.adjoint, rest = rest[:c.length()], rest[c.length():]
+				features := 0
+				for _, dim := range s.groups[b.form.Row].Dims {
+					features += dim
+				}
+				grow(&s.byTerm, features*batchSize)
+				grow(&s.spare[0], slices.Max(s.groups[b.form.Col].Dims)*c.width)
+				grow(&s.spare[1], len(s.spare[0]))
+			}
 		}
-		grow(&s.spare, slices.Max(dims)*b.place.size())
 	}
-}
-
-// NewViews returns matrices of zeros with the given numbers of rows, one after
-// another in memory.
-func NewViews(rows []int, cols int) []View {
-	size := 0
-	for _, n := range rows {
-		size += (n*cols + 7) &^ 7
-	}
-	storage, views := make([]float64, size), make([]View, len(rows))
-	for j, n := range rows {
-		views[j], storage = View{storage[:n*cols], cols}, storage[(n*cols+7)&^7:]
-	}
-	return views
 }
 
 // Contract returns the worker's part of the sum, and adds its gradient to the
 // batches. The terms of group g count scales[g] times. The features of frozen
 // terms must not change between calls.
-func (s *Share) Contract(scales []cpfactor.Scaled) float64 {
-	for _, b := range s.Batches {
-		s.open(b)
-	}
-	sum := 0.0
-	for i := range s.columns {
-		c := &s.columns[i]
-		sum += s.contractColumn(c, scales[c.form.Row].Mul(scales[c.form.Col]))
-	}
-	for _, b := range s.Batches {
-		s.close(b)
+func (s *Share) Contract(scales []cpfactor.Scaled) (sum float64) {
+	for _, b := range s.bands {
+		sum += s.contractBand(b, scales[b.form.Row].Mul(scales[b.form.Col]))
 	}
 	return sum
 }

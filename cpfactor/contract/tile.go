@@ -5,95 +5,57 @@ import (
 	"tsmpi/simd"
 )
 
-// open prepares the batch's matrices that have a row for each term.
-func (s *Share) open(b *Batch) {
-	for j, byTerm := range b.featuresByTerm {
-		dim, x := s.groups[b.Group].Dims[j], b.Features[j]
-		simd.Transpose(dim, b.place.size(), x.Data, x.Stride, byTerm, dim)
-	}
-	for _, byTerm := range b.gradientByTerm {
-		clear(byTerm)
-	}
-}
-
-// close adds the gradient that the batch got as a right side to the rest.
-func (s *Share) close(b *Batch) {
-	width := b.place.size()
-	for j, byTerm := range b.gradientByTerm {
-		dim, g := s.groups[b.Group].Dims[j], b.Gradient[j]
-		simd.Transpose(width, dim, byTerm, dim, s.spare, width)
-		simd.AxpyColumns(dim, ones[:width], s.spare, width, g.Data, g.Stride)
-	}
-}
+// residentRows is about how many left batches stay in cache from one band to the next.
+const residentRows = 4
 
 var ones = func() (x [batchSize * batchSize]float64) {
 	fill(x[:], 1)
 	return x
 }()
 
-func (s *Share) contractColumn(c *column, scale cpfactor.Scaled) float64 {
-	images := s.images
-	if c.kept != nil {
-		images = c.kept
+// lookahead is the next left batch, of which each tile of a row fetches some sites.
+type lookahead struct {
+	batch       *Batch
+	tile, tiles int
+}
+
+func (l lookahead) due(site int) bool { return l.batch != nil && site%l.tiles == l.tile }
+
+func (s *Share) contractBand(b *band, scale cpfactor.Scaled) (sum float64) {
+	for _, c := range b.columns {
+		c.open()
 	}
-	if !c.ready && !c.fleeting {
-		for j := range c.form.panels {
-			c.project(images, j)
+	for i, left := range b.rows {
+		transposed := false
+		for k, c := range b.columns {
+			if i < c.first {
+				break
+			}
+			if c.pullsFrom(left) && !transposed {
+				s.transpose(left)
+				transposed = true
+			}
+			s.ahead = lookahead{}
+			if len(b.rows) > residentRows && i+1 < len(b.rows) {
+				s.ahead = lookahead{b.rows[i+1], k, len(b.columns)}
+			}
+			sum += s.contractTile(c, left, scale)
 		}
-		c.ready = c.kept != nil
 	}
-	if c.pulls {
-		clear(s.adjoint[:c.form.images*c.width])
-	}
-	sum := 0.0
-	for _, left := range c.rows {
-		sum += s.contractTile(c, left, images, scale)
-	}
-	if c.pulls {
-		c.pull(s.adjoint)
+	for _, c := range b.columns {
+		if c.pulls {
+			c.pull(s.groups[b.form.Col].Dims, s.spare)
+		}
 	}
 	return sum
 }
 
-// place returns where a panel's images are. Those of a fleeting column start
-// again on each site.
-func (c *column) place(images []float64, j int, p *panel) []float64 {
-	if c.fleeting {
-		return images[(p.image-c.form.panels[j][0].image)*c.width:]
-	}
-	return images[p.image*c.width:]
-}
-
-// project applies the blocks of site j to the right terms. A panel's images are
-// one matrix, with a column for each block and term.
-func (c *column) project(images []float64, j int) {
-	y := c.batch.Features[j]
-	for k := range c.form.panels[j] {
-		p := &c.form.panels[j][k]
-		stride := len(p.blocks) * c.width
-		z := c.place(images, j, p)[:p.rows*stride]
-		for _, b := range p.blocks {
-			clear(z[:(b.Row-p.row)*stride])
-			clear(z[(b.Row-p.row+b.Rows)*stride:])
-		}
-		for i, b := range p.blocks {
-			b.Apply(c.width, y.Data[c.offset:], y.Stride, z[(b.Row-p.row)*stride+i*c.width:], stride)
-		}
-	}
-}
-
-// pull takes the gradient by the images, which has a row for each block and
-// term, back to the right terms.
-func (c *column) pull(adjoint []float64) {
-	for j, panels := range c.form.panels {
-		byTerm := c.batch.gradientByTerm[j]
-		dim := len(byTerm) / c.batch.place.size()
-		for _, p := range panels {
-			for i, b := range p.blocks {
-				z := adjoint[(p.image+i*p.rows)*c.width+b.Row-p.row:]
-				b.ApplyRight(c.width, z, p.rows, byTerm[c.offset*dim:], dim)
-			}
-		}
+// transpose copies a batch's features to byTerm, with the last site first.
+func (s *Share) transpose(b *Batch) {
+	dims, rest := s.groups[b.Group].Dims, s.byTerm
+	for j := len(dims) - 1; j >= 0; j-- {
+		simd.Transpose(dims[j], b.place.size(), b.Features[j].Data, b.Features[j].Stride, rest, dims[j])
+		rest = rest[dims[j]*b.place.size():]
 	}
 }
 
@@ -109,7 +71,24 @@ func padded(height, width int) int {
 // contractTile sums the form over the pairs of left's terms and the column's.
 // A tile off the diagonal stands for its mirror image too. One on the diagonal
 // is symmetric, so its gradient is twice that of its left side.
-func (s *Share) contractTile(c *column, left *Batch, images []float64, scale cpfactor.Scaled) float64 {
+func (s *Share) contractTile(c *column, left *Batch, scale cpfactor.Scaled) float64 {
+	s.forward(c, left)
+	pairs, lacking := s.tape.Result()
+	factor := lacking.Mul(scale).Float()
+	sum := factor * simd.Dot(pairs, ones[:])
+	if left != c.batch {
+		sum *= 2
+	}
+	if left.Active || c.batch.Active {
+		fill(s.tape.Seed(), 2*factor)
+		s.backward(c, left)
+	}
+	return sum
+}
+
+// forward makes the Gram matrices of each site, with a row for each block and
+// right term and a column for each left term, and runs the recurrence on them.
+func (s *Share) forward(c *column, left *Batch) {
 	t, height := &s.tape, left.place.size()
 	stride := padded(height, c.width)
 	t.Start(c.form.recurrence, stride*c.width)
@@ -119,43 +98,45 @@ func (s *Share) contractTile(c *column, left *Batch, images []float64, scale cpf
 	for j, panels := range c.form.panels {
 		x, grams := left.Features[j], t.Inputs(j)
 		if c.fleeting {
-			c.project(images, j)
+			c.project(j)
+		}
+		if s.ahead.due(j) {
+			simd.Prefetch(s.ahead.batch.Features[j].Data)
 		}
 		for i := range panels {
 			p := &panels[i]
 			m := len(p.blocks) * c.width
-			simd.Gemm(true, false, m, height, p.rows, 1, c.place(images, j, p), m, x.Data[p.row*x.Stride:], x.Stride, 0, grams[p.first*t.n:], stride)
+			simd.Gemm(true, false, m, height, p.rows, 1, c.place(j, p), m, x.Data[p.row*x.Stride:], x.Stride, 0, grams[p.first*t.n:], stride)
 		}
 		t.Forward(j)
 	}
-	pairs, lacking := t.Result()
-	factor := lacking.Mul(scale).Float()
-	sum := factor * simd.Dot(pairs, ones[:])
-	pull := c.batch.Active && left != c.batch
-	if left != c.batch {
-		sum *= 2
-	}
-	if !left.Active && !pull {
-		return sum
-	}
-	fill(t.Seed(), 2*factor)
-	for j := len(c.form.panels) - 1; j >= 0; j-- {
+}
+
+// backward takes the gradient by the Gram matrices to the left terms and to the images.
+func (s *Share) backward(c *column, left *Batch) {
+	t, height, dims, byTerm := &s.tape, left.place.size(), s.groups[left.Group].Dims, s.byTerm
+	stride, pulls := t.n/c.width, c.pullsFrom(left)
+	for j := len(dims) - 1; j >= 0; j-- {
 		adjoint := t.Backward(j)
 		if c.fleeting {
-			c.project(images, j)
+			c.project(j)
+		}
+		if s.ahead.due(j) && s.ahead.batch.Active {
+			simd.Prefetch(s.ahead.batch.Gradient[j].Data)
 		}
 		for i := range c.form.panels[j] {
 			p := &c.form.panels[j][i]
 			m, grams := len(p.blocks)*c.width, adjoint[p.first*t.n:]
 			if left.Active {
 				g := left.Gradient[j]
-				simd.Gemm(false, false, p.rows, height, m, 1, c.place(images, j, p), m, grams, stride, 1, g.Data[p.row*g.Stride:], g.Stride)
+				simd.Gemm(false, false, p.rows, height, m, 1, c.place(j, p), m, grams, stride, 1, g.Data[p.row*g.Stride:], g.Stride)
 			}
-			if pull {
-				dim := s.groups[left.Group].Dims[j]
-				simd.Gemm(false, false, m, p.rows, height, 1, grams, stride, left.featuresByTerm[j][p.row:], dim, 1, s.adjoint[p.image*c.width:], p.rows)
+			if pulls {
+				simd.Gemm(false, false, m, p.rows, height, 1, grams, stride, byTerm[p.row:], dims[j], 1, c.adjoint[p.image*c.width:], p.rows)
 			}
 		}
+		if pulls {
+			byTerm = byTerm[dims[j]*height:]
+		}
 	}
-	return sum
 }
