@@ -76,9 +76,12 @@ func newRun(p *problem.Problem, opts Options) (*run, error) {
 		if err = tape.Err(); err == nil && r.stages != nil {
 			err = r.stages.trainer.Restore(opts.Resume)
 		}
+		if err != nil {
+			return nil, &problem.Invalid{Key: "solver", Reason: "the checkpoint does not fit this job: " + err.Error()}
+		}
 		r.now, r.work.Flops, r.resumedFrom = r.settled, r.settled.flops, r.settled.updates
 	}
-	return r, err
+	return r, nil
 }
 
 // transfer writes the state to a tape, or reads it from one.
