@@ -115,13 +115,18 @@ func (r *run) judge() (met bool, err error) {
 	s, l := r.stages, r.ladder
 	var answer *auto.Answer
 	for {
+		goal := 0.0
 		if l.Resting() {
 			var witnessed bool
-			if answer, witnessed = r.better(); witnessed || l.Exhausted() != refine.None {
+			answer, witnessed = r.better()
+			if witnessed && answer.Estimate.Excess(r.p.Settings) <= 1 && !l.Confirmed() {
+				// The ladder is deep enough, and any step towards a goal that it has passed is its probe.
+				goal = 1
+			} else if witnessed || l.Exhausted() != refine.None {
 				break
 			}
 		}
-		if _, err := r.climb(0); err != nil {
+		if _, err := r.climb(goal); err != nil {
 			return false, err
 		}
 	}

@@ -30,6 +30,9 @@ type Options struct {
 	Pause func() error
 }
 
+// maxFactors bounds the rank times the number of sites, and with it the cost of using the result.
+const maxFactors = 1 << 16
+
 // trial is a set of components with its error, relative to the target's norm.
 type trial struct {
 	cp  *cpfactor.Tensor
@@ -60,6 +63,7 @@ func Fit(w *linalg.Work, target *train.Train, opts Options) (cp *cpfactor.Tensor
 	}
 	unit := train.Round(w, target.Times(cpfactor.NewScaled(1/norm.Frac, -norm.Exp)), eps/10)
 	s := &search{w: w, opts: opts, eps: 0.9 * eps, until: w.Flops + opts.Budget}
+	s.opts.MaxRank = min(opts.MaxRank, max(maxFactors/len(unit.Cores), 64))
 	s.reduce(unit)
 	best := s.run(unit)
 	for a := range best.cp.Scales {

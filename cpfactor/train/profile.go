@@ -28,7 +28,12 @@ func Profile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matrix) 
 	if ok {
 		return norms
 	}
-	sum := Accuracy{Relative: 3e-3, Absolute: size.Times(Noise / 4)}.Compress(w, Components(cp, 0, t), min(t.Width()+cp.Rank(), 48))
+	guess := t.Width()
+	if guess+cp.Rank() <= 64 {
+		// One sketch that holds every state is cheaper than several that grow.
+		guess += cp.Rank()
+	}
+	sum := Accuracy{Relative: 3e-3, Absolute: size.Times(Noise / 4)}.Compress(w, Components(cp, 0, t), guess)
 	return Profile(w, cpfactor.Zero(t.Modes()), sum, rows)
 }
 

@@ -75,10 +75,11 @@ const (
 
 // Solve solves op(x) = rhs. The guess may be zero.
 func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts Options) (Result, error) {
+	p := prepare(w, op, rhs, opts.Precision)
 	if rhs.IsZero() {
-		return Result{X: rhs}, nil
+		return Result{X: rhs, Spread: p.spread()}, nil
 	}
-	s := newSweeper(w, op, rhs, guess, opts)
+	s := newSweeper(w, p, rhs, guess, opts)
 	best := Result{X: guess, Outcome: Stalled, Spread: s.spread()}
 	var mark cpfactor.Scaled
 	var kept iterate

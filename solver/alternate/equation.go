@@ -64,6 +64,8 @@ type prepared struct {
 	eigenvectors []linalg.Matrix
 	// separable is set if the operator is a sum of one-site operators, and so equal to its Split.
 	separable bool
+	// product is set if it is instead a product of them.
+	product bool
 }
 
 // spectral is a matrix's diagonal in some orthonormal basis, if it has been found to be diagonal there.
@@ -75,6 +77,7 @@ type spectral struct {
 func prepare(w *linalg.Work, op discrete.Operator, rhs *train.Train, precision float64) *prepared {
 	split, last := NewSplit(op), len(op)-1
 	p := &prepared{eigenvectors: make([]linalg.Matrix, len(op)), separable: separable(op)}
+	p.product = !p.separable && !slices.ContainsFunc(op, func(s discrete.Site) bool { return s.Right > 1 })
 	p.forward = equation{sites: make([]site, len(op)), split: split}
 	p.backward = equation{sites: make([]site, len(op)), split: split.mirrored()}
 	known, parts := map[*linalg.Matrix]spectral{}, map[*linalg.Matrix]*schur{}

@@ -1,6 +1,8 @@
 package alternate
 
 import (
+	"cmp"
+
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd"
 	"tsmpi/simd/linalg"
@@ -10,7 +12,9 @@ import (
 type preconditioner struct {
 	left, site, right *schur
 	shift             float64
-	guard             resonance
+	// mean is not zero if the parts, each of which holds it, multiply instead. That is used where all are symmetric.
+	mean  float64
+	guard resonance
 }
 
 // solve returns the inverse applied to c, which it may overwrite.
@@ -33,6 +37,11 @@ func (p *preconditioner) solve(a *arena, c train.Core) train.Core {
 		simd.Transpose(tall.Rows, tall.Cols, tall.Data, tall.Cols, turned.Data, turned.Cols)
 		p.right.solve(a.Work, turned, p.sums(a, p.left.values, p.site.values), &p.guard)
 		simd.Transpose(turned.Rows, turned.Cols, turned.Data, turned.Cols, tall.Data, tall.Cols)
+	case p.mean != 0:
+		for i := range c.Data {
+			site := (p.site.values[i/c.Right%c.Modes]+p.shift)/p.mean + 2
+			c.Data[i] /= cmp.Or(p.left.values[i/c.Right/c.Modes]*site*(p.right.values[i%c.Right]/p.mean), p.mean)
+		}
 	default:
 		shifts := p.sums(a, p.site.values, p.right.values)
 		for i, value := range p.left.values {

@@ -8,8 +8,10 @@ import (
 	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
-	"tsmpi/solver/discrete"
 )
+
+// singular is the blur beyond which a system is taken for an exact resonance, that only rounding made solvable.
+const singular = 1e-5
 
 // frame is what is known of one train's orthonormal states on one side of a bond.
 type frame struct {
@@ -44,11 +46,10 @@ type sweeper struct {
 	blur cpfactor.Scaled
 }
 
-func newSweeper(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts Options) *sweeper {
-	p := prepare(w, op, rhs, opts.Precision)
+func newSweeper(w *linalg.Work, p *prepared, rhs, guess *train.Train, opts Options) *sweeper {
 	s := &sweeper{
 		arena: arena{Work: w}, prepared: p, opts: opts, ahead: p.backward, back: p.forward, mirrored: true,
-		bonds: make([]bond, len(op)+1), random: rand.New(rand.NewPCG(opts.Seed, 1)),
+		bonds: make([]bond, len(rhs.Cores)+1), random: rand.New(rand.NewPCG(opts.Seed, 1)),
 	}
 	start := guess
 	if guess.IsZero() {
@@ -58,7 +59,7 @@ func newSweeper(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, o
 	one := projected{states: []linalg.Matrix{linalg.Identity(1)}, scalars: []float64{1}}
 	edge := frame{own: one, image: one, rhs: overlap{Matrix: linalg.Identity(1)}}
 	edge.part = s.part(0, one)
-	last := len(op) - 1
+	last := len(rhs.Cores) - 1
 	s.bonds[0], s.bonds[last+1], s.kept = bond{edge, edge}, bond{edge, edge}, start.Width()
 	for j, c := range s.x.Cores[:last] {
 		s.used = 0
@@ -158,7 +159,11 @@ func (s *sweeper) preconditioner(j int, left, right frame) *preconditioner {
 	split := s.ahead.split
 	// Each of the three parts holds the operator's mean, which should count once.
 	shift := split.shifts[j] - 2*split.mean()
-	return &preconditioner{left.part, s.ahead.sites[j].part, right.part, shift, resonance{scale: math.Abs(shift) + math.Abs(split.mean())}}
+	p := &preconditioner{left: left.part, site: s.ahead.sites[j].part, right: right.part, shift: shift}
+	if p.guard.scale = math.Abs(shift) + math.Abs(split.mean()); s.product {
+		p.mean = split.mean()
+	}
+	return p
 }
 
 // improve solves for the core on site j, and returns how far it moved, with what it left undone.
@@ -183,7 +188,11 @@ func (s *sweeper) improve(j int) cpfactor.Scaled {
 	// load. No residual shows that error, since x does solve a nearby equation.
 	norm := cpfactor.NewScaled(linalg.Norm(c.Data), s.x.Exp)
 	if s.blur = (cpfactor.Scaled{}); load.Frac != 0 {
-		s.blur = norm.Times(min(norm.Times(train.Noise/4*p.guard.scale).Over(load), 1))
+		blur := norm.Times(train.Noise / 4 * p.guard.scale).Over(load)
+		if blur > singular {
+			blur = 1
+		}
+		s.blur = norm.Times(blur)
 	}
 	return cpfactor.NewScaled(math.Hypot(linalg.Norm(step), undone), exp)
 }

@@ -64,6 +64,9 @@ func (m *Method) pointwise() float64 {
 func (m *Method) Conclude() (*Answer, error) {
 	l, s := m.Ladder, m.Problem.Settings
 	limit := l.Exhausted()
+	if limit == refine.None && l.Deep(m.Goal()) && !l.Confirmed() {
+		return nil, nil
+	}
 	doubt := l.Doubt()
 	// Once levels are dear, it pays to ask after each whether the job's limits make more of them useless.
 	if l.Coarse != nil && (doubt.Excess(s) < 1 && l.Deep(m.Goal()) || limit != refine.None || m.Work.Flops > fitBudget && m.limited()) {

@@ -81,11 +81,14 @@ func (l *Ladder) checkMean() error {
 	if !l.floating || l.Fine.Limit == Divergence {
 		return nil
 	}
-	var mean cpfactor.Scaled
-	for _, slab := range l.Fine.Slabs {
-		mean = mean.Max(train.Norm(l.w, discrete.Mean(l.p, slab.Spaces, 1).Apply(l.w, slab.Chain)))
+	mean := func(v *Level) (largest float64) {
+		for _, slab := range v.Slabs {
+			largest = max(largest, train.Norm(l.w, discrete.Mean(l.p, slab.Spaces, 1).Apply(l.w, slab.Chain)).Over(l.Fine.Norm.Peak))
+		}
+		return largest
 	}
-	if mean.Over(l.Fine.Norm.Peak) > 20*(l.Gap.over(l.Fine.Norm)+l.Fine.Own)+max(l.Fine.Eps, roundingLevel) {
+	// A mean that comes from too few modes or too low a rank changes from level to level.
+	if fine := mean(l.Fine); fine > 20*math.Abs(fine-mean(l.Coarse))+2*l.Fine.Own+max(l.Fine.Eps, roundingLevel) {
 		return &problem.Invalid{Key: "equation.pde", Reason: "the problem has no solution: a constant can be added to u, so the forcing must balance the flux through the boundary (on a periodic box, have zero mean), and it does not"}
 	}
 	return nil

@@ -72,7 +72,8 @@ type Ladder struct {
 	Steps  int
 	status Status
 	// idle counts the latest levels that did not halve the gap.
-	idle int
+	idle   int
+	probed bool
 	// next is the level being built, if any, and try its next solve.
 	next *Level
 	try  attempt
@@ -136,13 +137,27 @@ func (l *Ladder) Step(goal float64) (complete bool, err error) {
 }
 
 func (l *Ladder) step(goal float64) (complete bool, err error) {
-	if l.next == nil {
-		l.next = &Level{Eps: l.nextEps(goal)}
-		l.status.Level++
-		if l.try, err = l.begin(0, math.Inf(1)); err != nil {
+	switch {
+	case l.Resting() && l.Coarse != nil && l.Deep(goal) && !l.Confirmed():
+		return true, l.probe()
+	case l.next == nil:
+		if err := l.open(l.nextEps(goal)); err != nil {
 			return false, err
 		}
 	}
+	return l.advance()
+}
+
+// open starts a level.
+func (l *Ladder) open(eps float64) (err error) {
+	l.next = &Level{Eps: eps}
+	l.status.Level++
+	l.try, err = l.begin(0, math.Inf(1))
+	return err
+}
+
+// advance makes the next solve of the level being built.
+func (l *Ladder) advance() (complete bool, err error) {
 	level, a := *l.next, l.try
 	l.next = &level
 	l.Steps++

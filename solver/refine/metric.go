@@ -40,9 +40,7 @@ func newMetric(w *linalg.Work, time *discrete.Axis) *metric {
 // sweep solves op(x) = rhs, and notes how fast op lets disturbances grow.
 func (s *system) sweep(op discrete.Operator, rhs, guess *train.Train) (alternate.Result, error) {
 	result, err := s.metric.solve(s.w, op, rhs, guess, s.opts)
-	if !rhs.IsZero() {
-		s.rate = s.growth(alternate.NewSplit(op), result.Spread)
-	}
+	s.rate = s.growth(alternate.NewSplit(op), result.Spread)
 	return result, err
 }
 

@@ -19,6 +19,8 @@ const (
 	maxModes = 513
 	// maxTimeModes is where a slab is split instead.
 	maxTimeModes = 65
+	// startLeeway loosens the accuracy of the initial state, whose error does not add to later ones.
+	startLeeway = 6
 )
 
 // size rounds a mode count up to 5, 7, 9, 11, 13, 17, 21, 25, 33, 41, 49, 65, ...
@@ -44,7 +46,7 @@ func (l *Ladder) Spectrum(slab solution.Slab) Spectrum {
 	s := newSpectrum(l.w, slab.Chain, scale)
 	if time.Lo == 0 && len(l.p.Axes[0].Conditions) > 0 && slices.Contains(l.bands[1:], 0) {
 		start := train.Round(l.w, slab.Chain.Mapped(l.w, 0, time.Table([]float64{0}, 0)), 10*train.Noise)
-		for j, modes := range newSpectrum(l.w, start, scale.Max(train.Norm(l.w, start)))[1:] {
+		for j, modes := range newSpectrum(l.w, start, scale.Max(train.Norm(l.w, start)).Times(startLeeway))[1:] {
 			for k, v := range modes {
 				s[j+1][k] = max(s[j+1][k], v)
 			}

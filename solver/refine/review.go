@@ -27,6 +27,16 @@ func (l *Ladder) collapses(slab solution.Slab) bool {
 	return peak.Frac != 0 && late.Max(l.negligible()).Over(peak) < steepest
 }
 
+// timeAccuracy returns how well a slab must be resolved in time. What a rough
+// initial state lacks in space hides a layer in time of about that size.
+func (l *Ladder) timeAccuracy(a attempt, o outcome) float64 {
+	layer := 0.0
+	for j := 1; j < len(a.spaces) && a.spaces[0].Lo == 0; j++ {
+		layer = math.Hypot(layer, l.tail(o.spectrum, j, a.spaces[j]))
+	}
+	return max(a.eps, a.loosest, o.err, min(2*layer, 0.01))
+}
+
 // revise returns a better attempt at the slab, and whether there is need and room for one.
 func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
 	eps, time := max(a.eps, a.loosest), a.spaces[0]
@@ -40,7 +50,7 @@ func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
 			next.spaces[j].Modes, grown = n, true
 		}
 	}
-	crowded := time.Modes >= l.limit(0) && l.tail(o.spectrum, 0, time) > l.share(0, max(eps, o.err, 30*next.loosest))
+	crowded := time.Modes >= l.limit(0) && l.tail(o.spectrum, 0, time) > l.share(0, l.timeAccuracy(a, o))
 	if stuck && l.splittable(a, hastySlab) ||
 		l.splittable(a, shortestSlab) && (lost && time.Hi-time.Lo > lostSlab*time.Lo || !lost && (crowded || l.collapses(o.Slab))) {
 		length := (time.Hi - time.Lo) / 2
@@ -73,7 +83,7 @@ func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
 func (l *Ladder) accept(a attempt, o outcome) {
 	v, eps := l.next, max(l.next.Eps, a.loosest)
 	tail := l.unresolved(o.spectrum, a.spaces, v.Eps)
-	if inTime := l.tail(o.spectrum, 0, a.spaces[0]); inTime > l.share(0, max(eps, o.err)) {
+	if inTime := l.tail(o.spectrum, 0, a.spaces[0]); inTime > l.share(0, max(eps, l.timeAccuracy(a, o))) {
 		tail = math.Hypot(tail, inTime)
 	}
 	own, limit := o.err+tail, None

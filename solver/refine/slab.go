@@ -91,8 +91,9 @@ func (l *Ladder) begin(lo, length float64) (attempt, error) {
 	}
 	spaces := discrete.Spaces(l.p, make([]int, len(l.p.Axes)))
 	spaces[0].Lo, spaces[0].Hi = lo, hi
-	eps, handover := l.accuracyAt(hi), l.accuracyAt(lo)
-	modes, err := l.least(spaces, min(eps, handover))
+	handover := l.accuracyAt(lo)
+	eps := min(handover, l.accuracyAt(hi))
+	modes, err := l.least(spaces, eps)
 	if err != nil {
 		return attempt{}, err
 	}
