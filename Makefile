@@ -25,9 +25,11 @@ test-race:
 	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) ./mpi ./internal/command ./internal/points
 	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) -run 'Thread|Share|Team' ./simd/linalg ./solver/adam ./cmd/tsmpi
 
+# The peers in bench/ are reached through cgo.
 lint:
 	for module in $(MODULES); do \
-		(cd $$module && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...) || exit; \
+		(cd $$module && { [ $$module != bench/ ] || export CGO_ENABLED=1; } && \
+			$(GO) vet ./... && $(GOLANGCI_LINT) run ./...) || exit; \
 	done
 
 generate:

@@ -1,7 +1,7 @@
 package main
 
 /*
-#cgo pkg-config: fftw3
+#cgo LDFLAGS: -lfftw3
 #include <fftw3.h>
 
 // plan describes a batch of transforms by the distances, in doubles, between

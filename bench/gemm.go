@@ -1,7 +1,7 @@
 package main
 
 /*
-#cgo pkg-config: openblas
+#cgo LDFLAGS: -lopenblas
 #include <cblas.h>
 
 // The loop is here so that OpenBLAS does not pay for a call from Go each time.
