@@ -73,11 +73,13 @@ func newRun(p *problem.Problem, opts Options) (*run, error) {
 	if opts.Resume != nil {
 		tape := state.Reader(opts.Resume[runKey])
 		r.transfer(tape)
-		if err = tape.Err(); err == nil && r.stages != nil {
-			err = r.stages.trainer.Restore(opts.Resume)
+		if err = tape.Err(); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return nil, &problem.Invalid{Key: "solver", Reason: "the checkpoint does not fit this job: " + err.Error()}
+		if r.stages != nil {
+			if err = r.stages.trainer.Restore(opts.Resume); err != nil {
+				return nil, &problem.Invalid{Key: "solver", Reason: "the checkpoint does not fit this job: " + err.Error()}
+			}
 		}
 		r.now, r.work.Flops, r.resumedFrom = r.settled, r.settled.flops, r.settled.updates
 	}
