@@ -5,6 +5,8 @@ import (
 	"time"
 	"unsafe"
 
+	"golang.org/x/sys/unix"
+
 	"tsmpi/simd"
 )
 
@@ -17,9 +19,9 @@ type contender func(times int)
 func race(contenders ...contender) []float64 {
 	const rounds = 101
 	timed := func(c contender, times int) float64 {
-		start := time.Now()
+		start := threadTime()
 		c(times)
-		return time.Since(start).Seconds()
+		return (threadTime() - start).Seconds()
 	}
 	times := make([]int, len(contenders))
 	for i, c := range contenders {
@@ -39,6 +41,16 @@ func race(contenders ...contender) []float64 {
 		seconds[i] = median(s)
 	}
 	return seconds
+}
+
+// threadTime leaves out the time that other programs hold the core. The main
+// goroutine is locked to its thread.
+func threadTime() time.Duration {
+	var now unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now); err != nil {
+		panic(err)
+	}
+	return time.Duration(now.Nano())
 }
 
 func median(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
