@@ -8,6 +8,7 @@ package simd
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/klauspost/cpuid/v2"
@@ -41,7 +42,7 @@ func Active() ISA { return active }
 // support, from the narrowest.
 func Available() []ISA {
 	sets := []ISA{Generic}
-	if cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3) {
+	if runtime.GOARCH == "amd64" && cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3) {
 		sets = append(sets, AVX2)
 		if cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ, cpuid.AVX512VL, cpuid.BMI2) {
 			sets = append(sets, AVX512)

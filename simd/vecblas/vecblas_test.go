@@ -43,7 +43,12 @@ func TestAgainstGonum(t *testing.T) {
 				"Daxpy": func(f blas.Float64, _, x, y []float64) { f.Daxpy(n, alpha, x, incX, y, incY) },
 				"Dscal": func(f blas.Float64, _, x, _ []float64) { f.Dscal(n, alpha, x, incX) },
 				"Drot":  func(f blas.Float64, _, x, y []float64) { f.Drot(n, x, incX, y, incY, 0.6, 0.8) },
-				"Dgemv": func(f blas.Float64, a, x, y []float64) { f.Dgemv(tA, m, n, alpha, a, ld, x, incX, beta, y, incY) },
+				"Dgemv": func(f blas.Float64, a, x, y []float64) {
+					if tA != blas.NoTrans && incY == 1 {
+						y = y[:n] // off amd64, gonum clears the whole slice if beta is 0
+					}
+					f.Dgemv(tA, m, n, alpha, a, ld, x, incX, beta, y, incY)
+				},
 				"Dger":  func(f blas.Float64, a, x, y []float64) { f.Dger(m, n, alpha, x, incX, y, incY, a, ld) },
 				"Dgemm": func(f blas.Float64, a, x, y []float64) { f.Dgemm(tA, tB, m, n, k, alpha, a, ld, x, ld, beta, y, ld) },
 				"Dsyrk": func(f blas.Float64, a, _, y []float64) { f.Dsyrk(ul, tA, n, k, alpha, a, ld, beta, y, ld) },
