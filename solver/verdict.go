@@ -48,7 +48,7 @@ func (r *run) divergenceAdvice() string {
 	if r.p.Timed {
 		return fmt.Sprintf("the solve diverged by t = %.6g, so the solution may blow up or the problem be ill posed; check the equation's signs and conditions, or lower time.end", r.ladder.Reached())
 	}
-	return "finer solves do not approach each other, so the problem may have no solution, or many; check the equation and its conditions"
+	return "finer solves do not approach each other, so the problem may have no solution, or many, or be too ill conditioned; check the equation and its conditions"
 }
 
 // advice names what stopped a solve short, and says what to change.
@@ -78,5 +78,5 @@ func (r *run) advice(a *auto.Answer) (limit, advice string) {
 	case a.Estimate.Norm.End.Over(a.Estimate.Norm.Peak) < 1e-3:
 		return "rounding", "the solution nearly vanishes at the final time, and rounding limits its relative error there; set solver.absolute_tolerance"
 	}
-	return "rounding", "rounding errors allow no more digits; raise solver.tolerance, or set solver.absolute_tolerance if the solution vanishes"
+	return "rounding", "rounding errors, as this problem amplifies them, allow no more digits; raise solver.tolerance, or set solver.absolute_tolerance if the solution vanishes"
 }

@@ -94,7 +94,7 @@ func (m *Method) Conclude() (*Answer, error) {
 
 // limited reports whether the job limits the modes or the rank.
 func (m *Method) limited() bool {
-	return m.Problem.Interactions > 0 || !m.mayChain() || slices.ContainsFunc(m.Problem.Axes[1:], func(a problem.Axis) bool { return a.Modes > 0 })
+	return m.Problem.Interactions > 0 || m.Problem.Settings.MaxRank < problem.DefaultMaxRank || slices.ContainsFunc(m.Problem.Axes[1:], func(a problem.Axis) bool { return a.Modes > 0 })
 }
 
 // finish fits a draft whose own error is the given share of the tolerance.
@@ -109,7 +109,7 @@ func (m *Method) finish(d draft, excess float64) (*Answer, error) {
 			return &answer, err
 		case near && err == nil && try < 2:
 			eps /= 2 * over
-		case m.mayChain():
+		case m.mayChain(m.chained(d).Rank):
 			answer = m.chained(d)
 			answer.Estimate = m.Ladder.Estimate(answer.Solution, false)
 			return &answer, err

@@ -42,7 +42,7 @@ func (m *Method) newDraft(level *refine.Level, eps float64) (draft, error) {
 				spaces[j].Modes = min(max(needed+len(a.Conditions), len(a.Conditions)+p.Order(j)+1)|1, slab.Spaces[j].Modes)
 			}
 		}
-		frame, err := refine.NewFrame(w, p, spaces, level.Slabs[:i], min(eps, level.Eps/2))
+		frame, err := m.Ladder.NewFrame(spaces, level.Slabs[:i], min(eps, level.Eps/2))
 		if err != nil {
 			return d, err
 		}
@@ -79,9 +79,12 @@ func (m *Method) chained(d draft) Answer {
 	return answer
 }
 
-// mayChain reports whether an unknown may stay in chain form. A job that lowers
-// the limit on the rank asks for that many components and nothing else.
-func (m *Method) mayChain() bool { return m.Problem.Settings.MaxRank >= problem.DefaultMaxRank }
+// mayChain reports whether an unknown of the given width may stay in chain form.
+// A job that lowers the limit on the rank allows no more numbers than that many components hold.
+func (m *Method) mayChain(width int) bool {
+	limit := m.Problem.Settings.MaxRank
+	return limit >= problem.DefaultMaxRank || width*width <= limit
+}
 
 // fitted returns the draft in CP form, within eps of it, and whether it got that near.
 // Time may run out on the way: it then returns an answer with the error.
@@ -110,7 +113,7 @@ func (m *Method) fitted(d draft, eps float64) (answer Answer, near bool, err err
 		for j, a := range c.Axes {
 			cp.Factors[j] = w.MulT(cp.Factors[j], a.Trial)
 		}
-		if !ok && m.mayChain() {
+		if !ok && m.mayChain(c.unknown.Width()) {
 			slab, rank, ok, answer.Chained = m.chainSlab(c), c.unknown.Width(), true, true
 		}
 		answer.Solution.Slabs, answer.Rank, near = append(answer.Solution.Slabs, slab), max(answer.Rank, rank), near && ok

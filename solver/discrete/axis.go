@@ -85,6 +85,21 @@ func (axes Axes) Spaces() []basis.Space {
 	return spaces
 }
 
+// Thin replaces the lifting polynomials in space by those of least norm, which
+// hug their faces. A lift of low degree is smooth, and often the solution itself.
+// But it can exceed the data by a factor for each axis, which in many dimensions
+// leaves no digit. A thin lift is orthogonal to the trial functions, so it is
+// never larger than the solution.
+func (axes Axes) Thin(w *linalg.Work) {
+	seen := map[*Axis]bool{}
+	for _, a := range axes[1:] {
+		if !seen[a] && !a.free() {
+			normals, _ := w.QR(a.Functionals.T())
+			seen[a], a.Lifting = true, w.Mul(normals, w.TMul(normals, a.Lifting))
+		}
+	}
+}
+
 // Restrict projects t on the trial functions and returns its coefficients in them.
 func (axes Axes) Restrict(w *linalg.Work, t *train.Train) *train.Train {
 	return axes.mapped(w, t, func(a *Axis) linalg.Matrix { return a.Trial.T() })

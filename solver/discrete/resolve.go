@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tsmpi/basis"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
 )
 
@@ -32,7 +33,7 @@ func Bands(modes []int, spaces []basis.Space, chains ...*problem.Chain) error {
 	return raise(modes, spaces, chains, func(f problem.Func, s basis.Space) (int, error) {
 		coef, tail, err := s.With(roughModes).Project(f.Eval)
 		all, exact := Needed(coef, tail, rounding)
-		if most, _ := Needed(coef, tail, 1e-7); !exact || Fitted(s, most) != Fitted(s, all) {
+		if most, _ := Needed(coef, tail, 100*rounding); !exact || Fitted(s, most) != Fitted(s, all) {
 			all = 0
 		}
 		return all, err
@@ -78,6 +79,10 @@ func resolve(f problem.Func, s basis.Space, eps float64) (int, error) {
 		}
 		if need, ok := Needed(coef, tail, eps); ok {
 			return need, nil
+		}
+		if n >= smoothModes && tail > 2*linalg.Norm(coef[n/2:]) {
+			// It is not rough, but oscillates faster still.
+			return n, nil
 		}
 		if n >= smoothModes {
 			for k := range coef {

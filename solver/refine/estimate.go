@@ -39,8 +39,11 @@ func (l *Ladder) estimate(gap Extent) Estimate {
 }
 
 // rounding is the relative error that no level can see. A product over the axes
-// adds up its factors' errors, which are the same on all levels.
-func (l *Ladder) rounding() float64 { return 1.5 * train.Noise * float64(len(l.p.Axes)) }
+// adds up its factors' errors, which are the same on all levels, and the sweeps
+// do not feel rows of the equation that are far weaker than the rest.
+func (l *Ladder) rounding() float64 {
+	return min(1.5*train.Noise*(float64(l.p.Dim())+l.contrast), 1)
+}
 
 // Deep reports whether the fine level looked well below goal. Two levels that
 // did not can agree because both rounded the same part away.
@@ -59,7 +62,8 @@ func (l *Ladder) Exhausted() Limit {
 		return None
 	case l.Fine.Limit != None && l.Coarse.Limit != None:
 		return l.Fine.Limit
-	case l.Coarse.Eps <= l.floor(), l.idle >= 3 && l.Gap.over(l.Fine.Norm) < roundingLevel:
+	case l.Coarse.Eps <= l.floor(), max(l.Gap.over(l.Fine.Norm), l.Coarse.Eps) < l.rounding()/10,
+		l.idle >= 3 && l.Gap.over(l.Fine.Norm) < roundingLevel:
 		return Rounding
 	case l.idle >= 3:
 		return max(l.Fine.Limit, l.stagnation())
@@ -69,7 +73,7 @@ func (l *Ladder) Exhausted() Limit {
 
 // stagnation names the cause of levels that each converge but do not approach each other.
 func (l *Ladder) stagnation() Limit {
-	if l.Gap.Peak.Over(l.Fine.Norm.Peak) < roundingLevel {
+	if l.Gap.Peak.Over(l.Fine.Norm.Peak) < settledLevel {
 		return Rounding
 	}
 	return Divergence

@@ -7,7 +7,6 @@ import (
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/discrete"
-	"tsmpi/solver/problem"
 	"tsmpi/solver/solution"
 )
 
@@ -20,8 +19,12 @@ type Frame struct {
 
 // NewFrame returns the frame of the slab that follows the given ones. It
 // rounds their last state to eps, or their errors would pile up as width.
-func NewFrame(w *linalg.Work, p *problem.Problem, spaces []basis.Space, before []solution.Slab, eps float64) (Frame, error) {
+func (l *Ladder) NewFrame(spaces []basis.Space, before []solution.Slab, eps float64) (Frame, error) {
+	w, p := l.w, l.p
 	f := Frame{Axes: discrete.NewAxes(w, p, spaces)}
+	if l.thinLift {
+		f.Axes.Thin(w)
+	}
 	if len(before) == 0 {
 		var err error
 		f.Lift, err = discrete.Lift(w, p, f.Axes)

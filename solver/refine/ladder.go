@@ -35,6 +35,8 @@ const (
 	narrow = 10
 	// roundingLevel is the relative error below which a stall is put down to rounding.
 	roundingLevel = 1e-9
+	// settledLevel is the one below which a solution exists, whatever keeps it from improving.
+	settledLevel = 1e-4
 	// Safety multiplies a distance, for the part of the error that the finer solve shares.
 	Safety = 1.5
 )
@@ -74,6 +76,8 @@ type Ladder struct {
 	// idle counts the latest levels that did not halve the gap.
 	idle   int
 	probed bool
+	// thinLift is set once a lift of low degree has proved much larger than the solution.
+	thinLift bool
 	// next is the level being built, if any, and try its next solve.
 	next *Level
 	try  attempt
@@ -82,6 +86,7 @@ type Ladder struct {
 	p        *problem.Problem
 	pause    func() error
 	floating bool
+	contrast float64
 	// skips has, for each site, the modes that hold most of the equation's coefficients.
 	skips []int
 	// bands has, for each site, the modes that are known to hold the whole solution, or zero.
@@ -90,7 +95,7 @@ type Ladder struct {
 
 // New returns an empty ladder. It calls pause after each local solve; an error from it ends a Step.
 func New(w *linalg.Work, p *problem.Problem, pause func() error) (*Ladder, error) {
-	l := &Ladder{w: w, p: p, pause: pause, floating: discrete.Floating(p)}
+	l := &Ladder{w: w, p: p, pause: pause, floating: discrete.Floating(p), contrast: discrete.Contrast(p)}
 	spaces := discrete.Spaces(p, make([]int, len(p.Axes)))
 	var err error
 	if l.skips, err = discrete.Resolve(spaces, 0.01, p.Terms[1:]...); err != nil {
@@ -166,6 +171,10 @@ func (l *Ladder) advance() (complete bool, err error) {
 		return false, err
 	}
 	l.status.Width, l.status.Loss = o.result.X.Width(), o.err*o.err
+	if o.swamped && !l.thinLift {
+		l.thinLift, l.try.guess = true, train.Zero(discrete.Modes(a.spaces))
+		return false, nil
+	}
 	var again bool
 	if l.try, again, err = l.revise(a, o); again || err != nil {
 		return false, err

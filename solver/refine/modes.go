@@ -19,6 +19,9 @@ const (
 	maxModes = 513
 	// maxTimeModes is where a slab is split instead.
 	maxTimeModes = 65
+	// coefficientModes is the most modes that an axis starts with on behalf of a
+	// linear term's coefficient, whose matrix is exact at any size.
+	coefficientModes = 129
 	// startLeeway loosens the accuracy of the initial state, whose error does not add to later ones.
 	startLeeway = 6
 )
@@ -147,21 +150,27 @@ func (l *Ladder) limit(site int) int {
 	return max(maxModes, l.p.Axes[site].Modes|1)
 }
 
-// least returns the mode counts that the conditions and the data call for on a slab.
-func (l *Ladder) least(spaces []basis.Space, eps float64) ([]int, error) {
-	modes, err := discrete.Resolve(spaces, l.share(1, eps/10), discrete.Inputs(l.p)...)
+// least returns the mode counts that the conditions and the data call for on a
+// slab, and whether the data needs more in time than a slab can have.
+func (l *Ladder) least(spaces []basis.Space, eps float64) (modes []int, crowded bool, err error) {
+	inputs := discrete.Inputs(l.p)
+	coefficients, err := discrete.Resolve(spaces, l.share(1, eps/10), inputs[1])
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
+	if modes, err = discrete.Resolve(spaces, l.share(1, eps/10), slices.Delete(inputs, 1, 2)...); err != nil {
+		return nil, false, err
+	}
+	crowded = l.p.Timed && max(modes[0], coefficients[0]) > l.limit(0)
 	for j, a := range l.p.Axes {
-		if modes[j] = size(max(modes[j], len(a.Conditions)+l.p.Order(j)+3)); l.bands[j] > 0 {
+		if modes[j] = size(max(modes[j], min(coefficients[j], coefficientModes), len(a.Conditions)+l.p.Order(j)+3)); l.bands[j] > 0 {
 			modes[j] = max(l.bands[j], 3)
 		}
 	}
 	if modes[0] = min(max(modes[0], 9), l.limit(0)); !l.p.Timed {
 		modes[0] = 1
 	}
-	return modes, nil
+	return modes, crowded, nil
 }
 
 // finer returns the mode counts at which to try a slab again at a tighter eps.
@@ -173,7 +182,10 @@ func (l *Ladder) finer(s Spectrum, spaces []basis.Space, eps float64) []int {
 		switch enough := s.Needed(j, l.share(j, eps/100)); {
 		case 2*enough < n && len(s[j]) > 1 && !spaces[j].Periodic:
 			modes[j] = size(2 * enough)
+		case n == 1 || l.bands[j] > 0:
 		case l.tail(s, j, spaces[j]) <= l.share(j, 0):
+			// Other matrices have other rounding errors.
+			modes[j] = n + 2
 		case n >= l.limit(j) && j > 0:
 			modes[j] = max(n, (l.limit(j)*3/2)|1)
 		default:

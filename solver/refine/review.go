@@ -10,6 +10,9 @@ import (
 	"tsmpi/solver/solution"
 )
 
+// explosive is the exponent of growth past which no slab is short enough: rounding errors swamp the solution.
+const explosive = 300
+
 // splittable reports whether the slab is longer than the given share of the time span.
 func (l *Ladder) splittable(a attempt, share float64) bool {
 	return l.p.Timed && a.spaces[0].Hi-a.spaces[0].Lo > share*l.p.Axes[0].Hi && len(l.next.Slabs) < maxSlabs
@@ -51,6 +54,9 @@ func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
 		}
 	}
 	crowded := time.Modes >= l.limit(0) && l.tail(o.spectrum, 0, time) > l.share(0, l.timeAccuracy(a, o))
+	if lost && l.p.Linear() && o.growth*l.p.Axes[0].Hi > explosive {
+		return a, false, nil
+	}
 	if stuck && l.splittable(a, hastySlab) ||
 		l.splittable(a, shortestSlab) && (lost && time.Hi-time.Lo > lostSlab*time.Lo || !lost && (crowded || l.collapses(o.Slab))) {
 		length := (time.Hi - time.Lo) / 2
@@ -90,7 +96,7 @@ func (l *Ladder) accept(a attempt, o outcome) {
 	switch {
 	case o.result.Outcome == alternate.TooWide && o.err > tail:
 		limit = Rank
-	case o.result.Outcome == alternate.Stalled && o.err > max(3*eps, tail, roundingLevel):
+	case o.result.Outcome == alternate.Stalled && o.err > max(3*eps, tail, settledLevel):
 		limit = Divergence
 	case o.result.Outcome == alternate.Stalled && o.err > max(3*eps, tail):
 		limit = Rounding

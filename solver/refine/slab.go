@@ -10,6 +10,7 @@ import (
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/alternate"
 	"tsmpi/solver/discrete"
+	"tsmpi/solver/problem"
 	"tsmpi/solver/solution"
 )
 
@@ -20,6 +21,8 @@ const (
 	hastySlab = 1.0 / 128
 	// lostSlab is, as a share of the time so far, how short a slab that cannot be solved must be to mark a blow-up.
 	lostSlab = 3e-4
+	// swamping is how many times larger than the solution its lift may be.
+	swamping = 8
 	maxSlabs = 4000
 	// steepestDecay is how far the norm may fall within a slab. Errors scale with
 	// a slab's largest norm, and the tolerance with the norm at the end.
@@ -93,11 +96,15 @@ func (l *Ladder) begin(lo, length float64) (attempt, error) {
 	spaces[0].Lo, spaces[0].Hi = lo, hi
 	handover := l.accuracyAt(lo)
 	eps := min(handover, l.accuracyAt(hi))
-	modes, err := l.least(spaces, eps)
+	modes, crowded, err := l.least(spaces, eps)
 	if err != nil {
 		return attempt{}, err
 	}
 	a, more := attempt{spaces: spaces, guess: train.Zero(modes), eps: eps, handover: handover}, modes
+	if crowded && l.splittable(a, 2.0/maxSlabs) {
+		// A slab does not feel data that it cannot resolve, even where that would resonate.
+		return l.begin(lo, (hi-lo)/2)
+	}
 	switch {
 	case l.Fine != nil:
 		slab := within(w, covering(l.Fine.Slabs, lo), lo, hi)
@@ -144,6 +151,8 @@ type outcome struct {
 	growth   float64
 	// misjudged is set if the solve took the solution to be larger than it is.
 	misjudged bool
+	// swamped is set if the solution is a small difference of its boundary terms and the unknown.
+	swamped bool
 }
 
 func (l *Ladder) solve(a attempt) (outcome, error) {
@@ -178,7 +187,13 @@ func (l *Ladder) solve(a attempt) (outcome, error) {
 	scale := l.Scale(o.Slab)
 	o.spectrum, o.err = l.Spectrum(o.Slab), min(o.result.Error.Over(scale), 1)
 	o.misjudged = scale.Over(assumed) < 0.3 && !o.Chain.IsZero()
+	o.swamped = slices.ContainsFunc(l.p.Axes[1:], carriesData) &&
+		train.Norm(w, s.Lift).Over(Extent{}.followedBy(normsAt(w, o.Chain, a.spaces[0], samples(a.spaces[0]))).Peak) > swamping
 	return o, nil
+}
+
+func carriesData(a problem.Axis) bool {
+	return slices.ContainsFunc(a.Conditions, func(c problem.Condition) bool { return c.Data != nil })
 }
 
 func (l *Ladder) zeroUnknown(s *system) *train.Train {

@@ -20,7 +20,7 @@ func (l *Ladder) Transfer(t *state.Tape) {
 	l.Gap.transfer(t)
 	t.Int(&l.Steps, &l.idle, &l.status.Level, &l.status.Width)
 	t.Float(&l.status.Loss)
-	l.probed = t.Present(l.probed)
+	l.probed, l.thinLift = t.Present(l.probed), t.Present(l.thinLift)
 	if l.next != nil {
 		t.Spaces(&l.try.spaces, l.p.Dim()+1)
 		t.Train(&l.try.guess, l.p.Dim()+1)

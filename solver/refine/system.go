@@ -2,6 +2,7 @@ package refine
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
@@ -31,7 +32,7 @@ func (l *Ladder) newSystem(a attempt) (*system, error) {
 	w, p, spaces := l.w, l.p, a.spaces
 	s := &system{w: w, opts: alternate.Options{Precision: min(a.eps/1e3, 1e-9), Seed: p.Settings.Seed + uint64(l.Steps)<<32, Pause: l.pause}}
 	var err error
-	if s.Frame, err = NewFrame(w, p, spaces, l.next.Slabs, a.handover); err != nil {
+	if s.Frame, err = l.NewFrame(spaces, l.next.Slabs, a.handover); err != nil {
 		return nil, err
 	}
 	if s.forcing, err = discrete.Data(w, p.Terms[0], spaces); err != nil {
@@ -43,6 +44,9 @@ func (l *Ladder) newSystem(a attempt) (*system, error) {
 	if s.linear == nil {
 		s.linear = discrete.Identity(len(spaces), 0)
 	}
+	shake := jitter{rand.New(rand.NewPCG(s.opts.Seed, 2))}
+	s.forcing = shake.data(s.forcing)
+	shake.operator(s.linear)
 	s.restricted = s.linear.Restricted(w, s.Axes)
 	s.stiffness, s.metric = stiffness(s.restricted), newMetric(w, s.Axes[0])
 	if l.floating {
