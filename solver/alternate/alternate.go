@@ -24,6 +24,10 @@ type Options struct {
 	Accuracy train.Accuracy
 	// Precision is the relative change in the operator that is allowed for the sake of speed.
 	Precision float64
+	// Weight, unless it is empty, multiplies the equation on site 0 before it is
+	// projected on the unknown's states. It leaves the solution as it is. If it
+	// makes the operator coercive, no local system can be singular.
+	Weight linalg.Matrix
 	// Hasty is for a caller who can make the equation easier: the solve then gives up at the first sign of trouble.
 	Hasty bool
 	// Seed starts the residual's train.

@@ -85,22 +85,22 @@ func (a *arena) finish(h halfway, right projected) train.Core {
 }
 
 // project returns the projection past a site, between the cores test and trial.
-// Only if they are the same can a state's matrix be a multiple of the identity.
-func (a *arena) project(left projected, at site, test, trial train.Core) projected {
+// Only if they are dual to each other can a state's matrix be a multiple of the identity.
+func (a *arena) project(left projected, at site, test, trial train.Core, dual bool) projected {
 	defer func(top int) { a.used = top }(a.used)
-	h, same := a.applyLeft(left, at, trial), &test.Data[0] == &trial.Data[0]
+	h := a.applyLeft(left, at, trial)
 	all := linalg.New(len(h.states)*test.Right, h.right)
 	p := projected{scalars: make([]float64, len(h.states)), exp: h.exp}
 	for s, t := range h.states {
 		m := all.Band(s*test.Right, (s+1)*test.Right)
-		if p.states = append(p.states, m); same && h.scalars[s] != 0 {
+		if p.states = append(p.states, m); dual && h.scalars[s] != 0 {
 			p.scalars[s] = h.scalars[s]
 			linalg.Axpy(h.scalars[s], linalg.Identity(m.Rows).Data, m.Data)
 		} else {
 			a.Gemm(true, false, t.weight, test.Tall(), t.Tall(), 0, m)
 		}
 	}
-	if !same {
+	if !dual {
 		p.exp += train.Rescale(all.Data)
 	}
 	return p

@@ -21,6 +21,8 @@ type frame struct {
 	// image is the operator from the unknown's states to these.
 	image projected
 	rhs   overlap
+	// mass is Options.Weight between these states, if they hold site 0.
+	mass linalg.Matrix
 }
 
 // bond has the frames of the unknown and of its preconditioned residual.
@@ -227,10 +229,32 @@ func beside(a, b linalg.Matrix) linalg.Matrix {
 // advance carries both frames past site j, where the trains have the orthonormal cores x and z.
 func (s *sweeper) advance(j int, x, z train.Core) {
 	from, to, at, rhs := s.bonds[j], &s.bonds[j+1], s.ahead.sites[j], s.ahead.rhs.Cores[j]
-	to.x.own, to.z.own = s.project(from.x.own, at, x, x), s.project(from.z.own, at, z, z)
-	to.x.image, to.z.image = to.x.own, s.project(from.z.image, at, z, x)
-	to.x.rhs, to.z.rhs = s.overlap(from.x.rhs, rhs, x), s.overlap(from.z.rhs, rhs, z)
+	xTest, zTest := x, z
+	if !s.mirrored && s.opts.Weight.Data != nil {
+		xTest, to.x.mass = s.dual(j, from.x.mass, x)
+		zTest, to.z.mass = s.dual(j, from.z.mass, z)
+	}
+	to.x.own, to.z.own = s.project(from.x.own, at, xTest, x, true), s.project(from.z.own, at, zTest, z, true)
+	to.x.image, to.z.image = to.x.own, s.project(from.z.image, at, zTest, x, false)
+	to.x.rhs, to.z.rhs = s.overlap(from.x.rhs, rhs, xTest), s.overlap(from.z.rhs, rhs, zTest)
 	to.x.part, to.z.part = s.part(j+1, to.x.own), s.part(j+1, to.z.own)
+}
+
+// dual returns the core of the weighted test functions that are dual to the
+// states past site j, and those states' mass, given that of the states before.
+func (s *sweeper) dual(j int, before linalg.Matrix, c train.Core) (test train.Core, mass linalg.Matrix) {
+	var weighted train.Core
+	if j == 0 {
+		weighted = c.Mapped(s.Work, s.opts.Weight.T())
+	} else {
+		weighted = s.onLeft(before, true, c)
+	}
+	mass = s.TMul(weighted.Tall(), c.Tall())
+	inverse, ok := s.Solve(mass, linalg.Identity(mass.Rows))
+	if !ok {
+		return c, linalg.Identity(mass.Rows)
+	}
+	return train.Core{Left: c.Left, Modes: c.Modes, Right: c.Right, Data: s.MulT(weighted.Tall(), inverse).Data}, mass
 }
 
 func (s *sweeper) part(bond int, own projected) *schur {

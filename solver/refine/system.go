@@ -16,7 +16,6 @@ type system struct {
 	w       *linalg.Work
 	opts    alternate.Options
 	forcing *train.Train
-	metric  *metric
 	// linear acts on all modes, and restricted on the trial functions.
 	linear, restricted discrete.Operator
 	nonlinear          *discrete.Nonlinear
@@ -48,7 +47,7 @@ func (l *Ladder) newSystem(a attempt) (*system, error) {
 	s.forcing = shake.data(s.forcing)
 	shake.operator(s.linear)
 	s.restricted = s.linear.Restricted(w, s.Axes)
-	s.stiffness, s.metric = stiffness(s.restricted), newMetric(w, s.Axes[0])
+	s.stiffness, s.opts.Weight = stiffness(s.restricted), energyWeight(w, s.Axes[0])
 	if l.floating {
 		mean := discrete.Mean(p, spaces, s.stiffness/10)
 		s.linear, s.restricted = s.linear.Plus(mean), s.restricted.Plus(mean.Restricted(w, s.Axes))
@@ -86,6 +85,13 @@ func (s *system) solve(guess *train.Train, accuracy train.Accuracy) (alternate.R
 	}
 	s.opts.Accuracy = accuracy
 	return s.sweep(s.restricted, s.rightSide(s.linearResidual(s.Lift)), guess)
+}
+
+// sweep solves op(x) = rhs, and notes how fast op lets disturbances grow.
+func (s *system) sweep(op discrete.Operator, rhs, guess *train.Train) (alternate.Result, error) {
+	result, err := alternate.Solve(s.w, op, rhs, guess, s.opts)
+	s.rate = s.growth(alternate.NewSplit(op), result.Spread)
+	return result, err
 }
 
 // rightSide returns minus the tested residual.
