@@ -104,11 +104,16 @@ func (b *builder) checkChain(c *chain, faces []Face) {
 			if e.label.f == b.one {
 				continue
 			}
+			f := e.label.f
+			if f.op == opSum {
+				// A sum's size is that of its normal form, not of what was written.
+				f, _ = b.inRange(f, s.site)
+			}
 			if len(ends) != 1 || ends[s.site] == nil {
-				b.checkFinite(e.label.f, s.site)
+				b.checkFinite(f, s.site)
 			}
 			for _, x := range ends[s.site] {
-				b.checkValue(e.label.f, s.site, x)
+				b.checkValue(f, s.site, x)
 			}
 		}
 	}
@@ -143,15 +148,21 @@ func (b *builder) export(c *chain) *problem.Chain {
 	return z
 }
 
-func (b *builder) exportEdge(e edge, site, degree int) problem.Edge {
-	f := e.label.f
+// inRange returns f as a function that a float64 can hold, times a shift. Both
+// exp(-1000-x) and 1 + exp(-900)*x, whose normal form is x + exp(900), need one.
+func (b *builder) inRange(f *expr, site int) (*expr, number) {
 	if f != b.one {
-		// A function too small for a float64, such as exp(-1000-x), trades its size with the weight.
 		if size := b.profile(f, site).size; size.Exp != 0 {
 			shift := ldexp(1, size.binade())
-			f, e.weight = b.intern(opSum, 0, term{unity.div(shift), f}), e.weight.mul(shift)
+			return b.intern(opSum, 0, term{unity.div(shift), f}), shift
 		}
 	}
+	return f, unity
+}
+
+func (b *builder) exportEdge(e edge, site, degree int) problem.Edge {
+	f, shift := b.inRange(e.label.f, site)
+	e.weight = e.weight.mul(shift)
 	z := problem.Edge{From: int(e.from), To: int(e.to), Weight: e.weight.float()}
 	if degree > 0 {
 		z.Orders = make([]int, degree)

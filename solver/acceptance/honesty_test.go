@@ -14,7 +14,6 @@ import (
 )
 
 func TestNoSolutionNeverConverges(t *testing.T) {
-	const interval, circle = `interval = [0, 1], basis = "legendre"`, `interval = [0, "2*pi"], basis = "fourier"`
 	stationary := func(dim int, domain, pde string) string {
 		return fmt.Sprintf("domain = {dim = %d, %s}\nequation = {pde = %q}\n", dim, domain, pde)
 	}
@@ -23,12 +22,12 @@ func TestNoSolutionNeverConverges(t *testing.T) {
 	}
 	each(t, map[string]string{
 		"periodic Poisson with a mean":   stationary(3, circle, "lap(u) = 1 + cos(x[1])"),
-		"Neumann Poisson with a mean":    stationary(2, interval+`, boundary = "dn(u) = 0"`, "lap(u) = 1"),
+		"Neumann Poisson with a mean":    stationary(2, unit+`, boundary = "dn(u) = 0"`, "lap(u) = 1"),
 		"periodic resonance":             stationary(2, circle, "lap(u) + 2*u = cos(x[1])*cos(x[2])"),
-		"resonance in a box":             stationary(2, interval+`, boundary = "u = 0"`, "lap(u) + 2*pi^2*u = 1"),
+		"resonance in a box":             stationary(2, unit+`, boundary = "u = 0"`, "lap(u) + 2*pi^2*u = 1"),
 		"no real root":                   stationary(2, circle, "-lap(u) + u^2 + 1 = 0"),
-		"past the fold":                  stationary(1, interval+`, boundary = "u = 0"`, "-lap(u) = 30*(1 + u^2)"),
-		"a pole":                         stationary(1, interval, "(x[1] - 0.3)*u = 1"),
+		"past the fold":                  stationary(1, unit+`, boundary = "u = 0"`, "-lap(u) = 30*(1 + u^2)"),
+		"a pole":                         stationary(1, unit, "(x[1] - 0.3)*u = 1"),
 		"blow-up everywhere":             timed(2, circle, "dt(u) = u^2", "1"),
 		"blow-up at a point":             timed(1, circle, "dt(u) = lap(u) + u^3", "1 + cos(x[1])"),
 		"backward heat from a near pole": timed(1, circle, "dt(u) = -lap(u)", "1/(1.5 + cos(x[1]))"),
