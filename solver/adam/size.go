@@ -72,36 +72,36 @@ func checkSettings(p *problem.Problem, spaces []basis.Space) error {
 
 // Bytes estimates the memory of one process that works alone, in the last stage.
 func Bytes(p *problem.Problem, spaces []basis.Space) float64 {
-	rank, sites, modes, squares := totalRank(stagesOf(p.Settings)), float64(len(spaces)), 0.0, 0.0
+	rank, modes, squares := totalRank(stagesOf(p.Settings)), 0.0, 0.0
 	distinct := map[basis.Space]bool{}
 	for _, s := range spaces {
 		if modes += float64(s.Modes); !distinct[s] {
 			distinct[s], squares = true, squares+float64(s.Modes*s.Modes)
 		}
 	}
-	exponentials, data := 1.0, 1.0
+	exponentials, lift := 1.0, 0
 	if p.Settings.WeightPower > 0 {
-		exponentials = 8
+		exponentials = 5
 	}
 	for _, a := range p.Axes {
 		for _, c := range a.Conditions {
-			data = max(data, float64(3*c.Data.Width()))
+			lift = max(lift, c.Data.Width())
 		}
 	}
-	width := float64(max(1, p.Terms[1].Width()) * (p.Interactions + 1))
-	data = data*width + float64(p.Terms[0].Width())
+	width := float64(max(1, p.Terms[1].Width()))
+	data := float64(lift+p.Terms[0].Width()) + width
 	// The parameters with their moments, gradient and copies; the matrices of the
 	// linear part; and the images and tapes of the components and of the data.
 	numbers := 8*float64(rank)*modes + (8+4*exponentials*width)*squares
-	numbers += exponentials * width * (2*width*min(float64(rank), 32) + 4*data*data) * (modes + 32*sites)
+	numbers += exponentials * width * (8*width + 2*data*data) * (modes + float64((p.Interactions+1)*32*len(spaces)))
 	for degree, chain := range p.Terms {
 		if degree > 1 && chain != nil {
-			// The features and their gradient, by mode and by term, in each slot.
-			slots := 1.0
-			if chain.Width() > 1 || p.Terms[degree].Order(1) > 0 {
-				slots = float64(degree * chain.Width())
+			// The features and their gradient. A derivative may fall on any copy of u.
+			copies := 0.0
+			for j, s := range spaces {
+				copies += float64(s.Modes * len(chain.Sites[j].Edges) * (1 + min(chain.Order(j), 1)*(degree-1)))
 			}
-			numbers += 4 * float64(expand.Count(rank, degree)) * slots * modes
+			numbers += 2 * float64(expand.Count(rank, degree)) * copies
 		}
 	}
 	return 8 * numbers

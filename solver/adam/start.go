@@ -10,6 +10,7 @@ import (
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/adam/objective"
+	"tsmpi/solver/problem"
 )
 
 const (
@@ -23,7 +24,10 @@ const (
 	ridge = 1e-13
 	// A new component is off the guess by about spread, over all its axes, and
 	// has startSize times the size that is expected of its stage.
-	spread, startSize = 0.5, 1e-2
+	spread, startSize = 0.25, 1e-2
+	// A nonlinear equation has up to guessPowers starting points. They end at one
+	// whose cosine with the one before is below leastOverlap: it would get no gradient.
+	guessPowers, leastOverlap = 6, 0.3
 )
 
 // guess returns the rank-one tensor that new components start near. A random
@@ -124,9 +128,9 @@ func (f *frame) solve(w *linalg.Work, normal *operator.Block, pull []float64) []
 	return x
 }
 
-// scattered returns the parameters of a component near the guess: each factor
-// in space is moved at random by a smooth function. The factor in time is random.
-func (t *Trainer) scattered(rng *rand.Rand) [][]float64 {
+// scattered returns the parameters of a component near centre: each factor in
+// space is moved at random by a smooth function. The factor in time is random.
+func (t *Trainer) scattered(rng *rand.Rand, centre [][]float64) [][]float64 {
 	w, parameters := &linalg.Work{}, make([][]float64, len(t.frames))
 	for j, f := range t.frames {
 		noise := make([]float64, len(t.guess[j]))
@@ -135,7 +139,7 @@ func (t *Trainer) scattered(rng *rand.Rand) [][]float64 {
 		}
 		if parameters[j] = f.direction(w, noise); j > 0 {
 			linalg.Scale(spread/math.Sqrt(float64(t.problem.Dim())), parameters[j])
-			linalg.Axpy(1, f.direction(w, t.guess[j]), parameters[j])
+			linalg.Axpy(1, f.direction(w, centre[j]), parameters[j])
 			normalize(parameters[j])
 		}
 	}
@@ -145,7 +149,7 @@ func (t *Trainer) scattered(rng *rand.Rand) [][]float64 {
 // expectedSize returns the size to expect of a component. It is judged a little
 // off the guess, which may be in the null space of the linear part.
 func (t *Trainer) expectedSize(w *linalg.Work) cpfactor.Scaled {
-	factors := t.scattered(rand.New(rand.NewPCG(0, 0)))
+	factors := t.scattered(rand.New(rand.NewPCG(0, 0)), t.guess)
 	for j, f := range t.frames {
 		factors[j] = f.coefficients(w, factors[j])
 	}
@@ -153,12 +157,40 @@ func (t *Trainer) expectedSize(w *linalg.Work) cpfactor.Scaled {
 	return t.loss.Amplitude(factors)
 }
 
+// centres returns the guess and, for a nonlinear equation, the powers of it that
+// the nonlinear term makes in turn. Components that all start alike stay alike
+// for a long time, and these are what a solution is first seen to lack.
+func (t *Trainer) centres() [][][]float64 {
+	centres, w := [][][]float64{t.guess}, &linalg.Work{}
+	if t.problem.Linear() {
+		return centres
+	}
+	degree := 2 + slices.IndexFunc(t.problem.Terms[2:], func(c *problem.Chain) bool { return c != nil })
+	for len(centres) < guessPowers {
+		next, overlap := slices.Clone(centres[len(centres)-1]), 1.0
+		for j := 1; j < len(next); j++ {
+			last, times := next[j], t.spaces[j].Multiplier(t.guess[j])
+			for range degree - 1 {
+				next[j] = w.Mul(times, column(next[j])).Data
+				normalize(next[j])
+			}
+			overlap *= linalg.Dot(last, next[j]) / linalg.Norm(last)
+		}
+		if !(math.Abs(overlap) >= leastOverlap) {
+			break
+		}
+		centres = append(centres, next)
+	}
+	return centres
+}
+
 // start sets the parameters of a stage's new components. They are nearly zero
 // in time, so that the stage starts from the solution of the one before.
 func (t *Trainer) start(parameters objective.Components) {
 	rng := rand.New(rand.NewPCG(t.problem.Settings.Seed, uint64(t.stage)))
+	centres := t.centres()
 	for a := range parameters.Rank() {
-		component := t.scattered(rng)
+		component := t.scattered(rng, centres[a%len(centres)])
 		linalg.Scale(startSize, component[0])
 		for j, x := range component {
 			for k, v := range x {

@@ -22,6 +22,9 @@ const (
 	epsilon = 1e-12
 	// The rate rises until riseUntil of a stage's steps, and falls from fallFrom to lastShare of itself.
 	riseUntil, fallFrom, lastShare = 0.03, 0.6, 1e-4
+	// The factors in space gather speed until spaceFrom of the steps. Before the
+	// factors in time have settled, they would all turn to the largest part of the residual.
+	spaceFrom = 0.3
 )
 
 // optimizer is Adam on the components of one stage. The factors in space keep
@@ -100,7 +103,7 @@ func (o *optimizer) update(gradient objective.Components, step int, stage proble
 		if j == 0 {
 			simd.Adam(x, o.mean[j].Data, o.square[j].Data, g, s)
 			// The moves of all the axes add up in a component, like a random walk.
-			s.Rate /= math.Sqrt(float64(len(o.frames) - 1))
+			s.Rate *= math.Pow(min(1, float64(step)/(spaceFrom*float64(stage.Steps))), 3) / math.Sqrt(float64(len(o.frames)-1))
 		} else {
 			simd.AxpyColumns(f.size, o.radial, x, rank, g, rank)
 			simd.Adam(x, o.mean[j].Data, o.square[j].Data, g, s)
