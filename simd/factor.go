@@ -121,7 +121,9 @@ func mirrorGo(rows, cols int, x []float64, ldx int, y []float64, ldy int) {
 
 // NormalizeColumns divides each column of the rows by cols matrix x by its
 // norm, whose square must be a positive float64.
-func NormalizeColumns(rows, cols int, x []float64) { normalizeColumns(rows, cols, x[:rows*cols:len(x)]) }
+func NormalizeColumns(rows, cols int, x []float64) {
+	normalizeColumns(rows, cols, x[:rows*cols:len(x)])
+}
 
 func normalizeColumnsGo(rows, cols int, x []float64) {
 	for j := range cols {

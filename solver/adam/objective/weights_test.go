@@ -28,7 +28,7 @@ func TestExponentialSumHasOneDigit(t *testing.T) {
 }
 
 func TestWeightsComeFromTheLinearPart(t *testing.T) {
-	dirichlet := func(n float64) float64 { return math.Pow(math.Pi*n/2, 2) / 4 } // of -lap/4 on [-1, 1]
+	dirichlet := func(n float64) float64 { return math.Pi * math.Pi * n * n / 16 } // of -lap/4 on [-1, 1]
 	for _, c := range []struct {
 		job   string
 		site  int
