@@ -44,7 +44,7 @@ func Bench(p *problem.Problem, spaces []basis.Space, team linalg.Team) ([]StageT
 		return nil, err
 	}
 	timings := []StageTiming{t.benchStage()}
-	for range t.stages[1:] {
+	for t.stage+1 < len(t.stages) {
 		t.advance()
 		timings = append(timings, t.benchStage())
 	}

@@ -65,6 +65,7 @@ func newTrainer(p *problem.Problem, spaces []basis.Space, team linalg.Team, grai
 	t.frozen, _ = objective.NewComponents(discrete.Modes(spaces), 0, 0)
 	t.unit = t.expectedSize(w)
 	t.begin()
+	t.settle()
 	return t, nil
 }
 

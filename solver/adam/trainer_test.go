@@ -134,3 +134,12 @@ func TestBenchTimesEachStage(t *testing.T) {
 		}
 	}
 }
+
+func TestComponentsDoNotCollapseOntoOneDirection(t *testing.T) {
+	// Where they do, the loss of this job stays above 2e-5.
+	e := load(t, "paper/reaction", "domain.basis=chebyshev", "domain.modes=30", "time.modes=7")
+	tr := finish(e.withStages(problem.Stage{Rank: 6, Steps: 5000}).trainer(t, nil))
+	if loss := tr.Step(); loss > 5e-6 {
+		t.Errorf("loss %v", loss)
+	}
+}

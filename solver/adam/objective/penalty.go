@@ -35,10 +35,14 @@ func Constructed(p *problem.Problem) *problem.Problem {
 // are not built in. The boundary's is the mean over its faces.
 func (b *builder) penalties(lift *train.Train) ([]misfit, error) {
 	p := b.problem
-	faces := map[[2]any]bool{}
+	type face struct {
+		axis  int
+		upper bool
+	}
+	faces := map[face]bool{}
 	for j, a := range p.Axes[1:] {
 		for _, c := range a.Conditions {
-			faces[[2]any{j, c.Upper}] = true
+			faces[face{j, c.Upper}] = true
 		}
 	}
 	initial, err := b.penalty(0, 1, p.Settings.InitialPenalty, lift)
@@ -125,11 +129,15 @@ func (b *builder) faceData(chain *problem.Chain, conditions [][]problem.Conditio
 			}
 			for i, c := range conditions[j] {
 				if c.Data == chain {
-					fibre[s.Modes+i] = valueAt(e.Func, map[bool]float64{false: s.Lo, true: s.Hi}[c.Upper])
+					end := s.Lo
+					if c.Upper {
+						end = s.Hi
+					}
+					fibre[s.Modes+i] = valueAt(e.Func, end)
 				}
 			}
 			if sum := linalg.Norm(fibre); math.IsNaN(sum - sum) {
-				return nil, &problem.Invalid{Key: map[bool]string{true: "time.initial", false: "domain.boundary"}[j == 0], Reason: "the data is not finite where it is imposed"}
+				return nil, &problem.Invalid{Key: "data", Reason: "boundary or initial data is not finite where it is imposed"}
 			}
 			for k, v := range fibre {
 				core.Slice(e.From).Row(k)[e.To] += e.Weight * v
