@@ -49,7 +49,7 @@ func adamSpaces(p *problem.Problem) ([]basis.Space, error) {
 			least = 9
 		}
 		if spaces[j].Modes = a.Modes; a.Modes == 0 {
-			spaces[j].Modes = discrete.Fitted(spaces[j], max(least, modes[j]+modes[j]/4))
+			spaces[j].Modes = discrete.Fitted(spaces[j], min(max(least, modes[j]+modes[j]/4), problem.MaxModes))
 		}
 	}
 	return spaces, nil

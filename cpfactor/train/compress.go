@@ -14,25 +14,27 @@ import (
 // random numbers are the same in every call.
 func (a Accuracy) Compress(w *linalg.Work, s Source, guess int) *Train {
 	for width := withRoom(max(guess, 14)); ; width *= 2 {
-		sketches, exact := sketch(w, s, width)
-		out := a.Round(w, project(w, s, sketches))
-		if exact || withRoom(out.Width()) <= width {
+		sketches, exact := a.sketch(w, s, width)
+		out := a.Round(w, a.project(w, s, sketches))
+		if exact || a.stopped() || withRoom(out.Width()) <= width {
 			return out
 		}
 	}
 }
+
+func (a Accuracy) stopped() bool { return a.Stop != nil && a.Stop() }
 
 // withRoom returns the width of a sketch that captures a train of the given width.
 func withRoom(width int) int { return width + width/3 + 6 }
 
 // sketch returns, for each bond, at most width combinations of what lies to
 // its right, and whether they lose nothing.
-func sketch(w *linalg.Work, s Source, width int) (sketches []linalg.Matrix, exact bool) {
+func (a Accuracy) sketch(w *linalg.Work, s Source, width int) (sketches []linalg.Matrix, exact bool) {
 	sites := len(s.Modes())
 	random := rand.New(rand.NewPCG(uint64(width), 0))
 	sketches, exact = make([]linalg.Matrix, sites+1), true
 	sketches[sites] = linalg.Identity(1)
-	for j := sites - 1; j > 0; j-- {
+	for j := sites - 1; j > 0 && !a.stopped(); j-- {
 		m := s.FromRight(w, j, sketches[j+1]).Wide()
 		switch {
 		case m.Cols <= min(m.Rows, width):
@@ -53,10 +55,13 @@ func sketch(w *linalg.Work, s Source, width int) (sketches []linalg.Matrix, exac
 }
 
 // project returns the source projected on the left states that its sketches span.
-func project(w *linalg.Work, s Source, sketches []linalg.Matrix) *Train {
+func (a Accuracy) project(w *linalg.Work, s Source, sketches []linalg.Matrix) *Train {
 	out := &Train{Cores: make([]Core, len(sketches)-1), Exp: s.Exponent()}
 	carry := linalg.Identity(1)
 	for j := range out.Cores {
+		if a.stopped() {
+			return Zero(s.Modes())
+		}
 		c := s.FromLeft(w, j, carry)
 		out.Exp += Rescale(c.Data)
 		if j < len(out.Cores)-1 {

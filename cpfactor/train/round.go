@@ -62,6 +62,9 @@ type Accuracy struct {
 	Relative float64
 	Absolute cpfactor.Scaled
 	Width    int
+	// Stop, if set, is asked at each site of a Compress whether to give up and return zero.
+	// Once it has said so, it must go on saying so.
+	Stop func() bool
 }
 
 // Round returns the narrowest train that it finds within eps times the norm of t.

@@ -3,6 +3,8 @@ package acceptance
 import (
 	"fmt"
 	"testing"
+
+	"tsmpi/solver"
 )
 
 const (
@@ -30,6 +32,8 @@ func TestSmallCausesWithLargeEffects(t *testing.T) {
 		"a resonant Fourier mode": known(1, circle, "", "lap(u) + (400 - 1e-7)*u = lap(g) + (400 - 1e-7)*g", "sin(x[1]) + sin(20*x[1])", 1e-3),
 		"a resonant high mode":    known(1, unit+`, boundary = "u = 0"`, "", "lap(u) + (400*pi^2 - 1e-3)*u = lap(g) + (400*pi^2 - 1e-3)*g", "sin(pi*x[1]) + sin(20*pi*x[1])", 1e-3),
 		"a pulse from nothing":    known(1, circle, "end = 4", "dt(u) = lap(u) + dt(g) - lap(g)", "1 + cos(x[1])*exp(-100*(t - 3)^2)", 1e-2),
+		"a damped wave":           known(2, unit+`, boundary = "u = 0"`, `end = 8, initial_rate = "dt(g)"`, "dtt(u) + 4*dt(u) = lap(u)", "exp(-2*t)*cos(sqrt(2*pi^2 - 4)*t)*prod(i, sin(pi*x[i]))", 1e-4),
+		"growth by e^400":         known(1, circle, "end = 5", "dt(u) = lap(u) + 81*u", "exp(80*t)*cos(x[1])", 1e-4),
 		"decay by 40 orders":      known(10, unit+`, boundary = "u = 0"`, "end = 1", "dt(u) = lap(u)", "exp(-d*pi^2*t)*prod(i, sin(pi*x[i]))", 1e-6),
 	}, converges)
 }
@@ -46,6 +50,20 @@ func TestAmplifiedRoundingIsCounted(t *testing.T) {
 			t.Errorf("%s, with limit %q and estimate %.1e, for a true error of %.1e", o.Status, o.Limit, o.Estimate, o.trueError(t))
 		}
 	})
+}
+
+func TestDataBeyondAllModesIsNotDropped(t *testing.T) {
+	if o := solve(t, known(1, circle, "", "u - lap(u) = g - lap(g)", "1 + cos(1500*x[1])/10", 1e-3)); o.Limit != "modes" {
+		t.Errorf("%s, with limit %q and estimate %.1e", o.Status, o.Limit, o.Estimate)
+	}
+}
+
+func TestAbsoluteToleranceSetsTheAccuracyOfASmallSolution(t *testing.T) {
+	o := solve(t, known(2, unit+`, boundary = "u = 0"`, "", "lap(u) = lap(g)", "1e-9*prod(i, sin(pi*x[i])*exp(x[i]))", 1e-12), "solver.absolute_tolerance=1e-13")
+	// The solution's RMS is about 1.4e-9.
+	if err := o.trueError(t); o.Status != solver.Converged || err > 1e-4 || err < 1e-10 {
+		t.Errorf("%s, with a relative error of %.1e", o.Status, err)
+	}
 }
 
 // A lift of low degree exceeds these solutions by a factor for each axis.

@@ -111,7 +111,7 @@ func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts O
 			kept, best.Error, best.Outcome = iterate{s.x, s.mirrored}, moved, Converged
 			break
 		}
-		if opts.Hasty && s.laboured {
+		if opts.Hasty && (s.laboured || sweep >= patience && moved.Over(norm) > 0.03 && moved.Over(norm.Max(opts.Accuracy.Absolute)) > opts.Accuracy.Relative) {
 			best.Outcome = Abandoned
 			break
 		}

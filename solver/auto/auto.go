@@ -39,24 +39,15 @@ type Method struct {
 	Pause func() error
 }
 
-// tolerance returns the relative error that would do, given what is known of the solution's norm.
-func (m *Method) tolerance() float64 {
-	s := m.Problem.Settings
-	if fine := m.Ladder.Fine; fine != nil && s.AbsoluteTolerance > 0 {
-		return min(1/refine.Estimate{Error: fine.Norm, Norm: fine.Norm}.Excess(s), 0.1)
-	}
-	return min(s.Tolerance, 0.1)
-}
-
 // Goal returns the relative accuracy that the levels aim at.
 func (m *Method) Goal() float64 { return m.pointwise() / margin }
 
 // pointwise returns the tolerance in the mean over time that should keep it at each time.
 func (m *Method) pointwise() float64 {
 	if m.Problem.Timed {
-		return m.tolerance() / 2
+		return m.Ladder.Tolerance() / 2
 	}
-	return m.tolerance()
+	return m.Ladder.Tolerance()
 }
 
 // Conclude returns the answer, or nil if the ladder should climb further. An

@@ -51,24 +51,26 @@ func newAxis(w *linalg.Work, s basis.Space, conditions []problem.Condition, time
 	a.Lifting, a.Trial = s.Lifting(rows), s.Homogeneous(rows)
 	a.Test = a.Trial
 	if time && len(conditions) > 0 {
-		tests, _ := w.QR(timeTests(w, s, a.Trial))
+		tests, _ := w.QR(timeTests(s, len(conditions)))
 		dual, _ := w.Solve(w.TMul(tests, a.Trial), tests.T())
 		a.Test = dual.T()
 	}
 	return a
 }
 
-// timeTests returns columns that span the test functions in time.
-func timeTests(w *linalg.Work, s basis.Space, trial linalg.Matrix) linalg.Matrix {
-	if s.Modes-trial.Cols == 2 {
-		// Testing with the rate is the energy method, which no frequency makes singular.
-		return w.Mul(s.Derivative(1), trial)
-	}
-	// The residual vanishes at the end, and in as many moments as are left. That
-	// is collocation at the Radau points, which damps the modes too stiff to resolve.
-	tests, end := linalg.Identity(s.Modes).Resized(s.Modes, trial.Cols), s.Functional(true, []float64{1})
-	for k := trial.Cols - 1; k < s.Modes; k++ {
-		tests.Set(k, trial.Cols-1, end[k])
+// timeTests returns columns that span the test functions in time. The residual
+// vanishes at the end, with its rate if the equation is of second order, and in
+// as many moments as are left. For first order that is collocation at the Radau
+// points. For either, no mode grows, and those too stiff to resolve are damped.
+func timeTests(s basis.Space, order int) linalg.Matrix {
+	tests := linalg.Identity(s.Modes).Resized(s.Modes, s.Modes-order)
+	moments := max(tests.Cols-order, 0)
+	for derivative := range tests.Cols - moments {
+		end := make([]float64, s.Modes)
+		s.Values(end, s.Hi, derivative)
+		for k := moments; k < s.Modes; k++ {
+			tests.Set(k, moments+derivative, end[k])
+		}
 	}
 	return tests
 }

@@ -3,9 +3,11 @@ package discrete_test
 import (
 	"errors"
 	"fmt"
+	"math/cmplx"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"tsmpi/basis"
 	"tsmpi/cpfactor"
@@ -134,6 +136,30 @@ func TestResolveSeesAFaintHighMode(t *testing.T) {
 	for eps, want := range map[float64]string{1e-8: "[1 6 1 401]", 1e-4: "[1 6 1 3]"} {
 		if got, err := discrete.Resolve(spacesOf(p), eps, p.Terms[0]); err != nil || fmt.Sprint(got) != want {
 			t.Errorf("at %g: %v, want %s (%v)", eps, got, want, err)
+		}
+	}
+}
+
+// A slab of an undamped oscillator, at any frequency, must not amplify its state, and must damp what it cannot resolve.
+func TestSlabsAreStableAtEveryFrequency(t *testing.T) {
+	w := &linalg.Work{}
+	p := parse(t, box+"time = {end = 1, initial = 1, initial_rate = 0}", "equation.pde=dtt(u) = -u")
+	for _, modes := range []int{9, 21, 65} {
+		time := discrete.NewAxes(w, p, discrete.Spaces(p, []int{modes, 1, 1, 1}))[0]
+		for omega := 0.3; omega < 1e6; omega *= 1.1 {
+			op := time.Space.Derivative(2).Clone()
+			linalg.Axpy(omega*omega, linalg.Identity(modes).Data, op.Data)
+			tested := w.TMul(time.Test, op)
+			unknown, _ := w.Solve(w.Mul(tested, time.Trial), w.Mul(tested, time.Lifting))
+			u := time.Lifting.Clone()
+			w.Gemm(false, false, -1, time.Trial, unknown, 1, u)
+			end := linalg.Matrix{Rows: 2, Cols: modes, Data: append(time.Space.Functional(true, []float64{1}), time.Space.Functional(true, []float64{0, 1})...)}
+			var eigen mat.Eigen
+			eigen.Factorize(mat.NewDense(2, 2, w.Mul(end, u).Data), mat.EigenNone)
+			values := eigen.Values(nil)
+			if radius := max(cmplx.Abs(values[0]), cmplx.Abs(values[1])); radius > 1+1e-6 || omega > 1e5 && radius > 0.1 {
+				t.Fatalf("%d modes amplify frequency %g by %g", modes, omega, radius)
+			}
 		}
 	}
 }

@@ -35,7 +35,9 @@ func (l *Ladder) Estimate(s *solution.Solution, fromFine bool) Estimate {
 }
 
 func (l *Ladder) estimate(gap Extent) Estimate {
-	return Estimate{gap.times(Safety).plus(l.Fine.Norm.times(l.Fine.Own + l.rounding())), l.Fine.Norm, Safety * gap.End.Over(l.Fine.Norm.End)}
+	norm := l.Fine.Norm
+	own := Extent{norm.End.Max(l.negligible()), norm.Peak.Max(l.negligible())}.times(l.Fine.Own)
+	return Estimate{gap.times(Safety).plus(own).plus(norm.times(l.rounding())), norm, Safety * gap.End.Over(norm.End)}
 }
 
 // rounding is the relative error that no level can see. A product over the axes

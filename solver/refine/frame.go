@@ -46,13 +46,13 @@ func (l *Ladder) NewFrame(spaces []basis.Space, before []solution.Slab, eps floa
 	return f, nil
 }
 
-// cleaned returns a state without the states, and the modes on periodic axes, that hold less than eps of it.
+// cleaned returns a state without the states and modes that hold less than eps of it.
 func cleaned(w *linalg.Work, state *train.Train, spaces []basis.Space, eps float64) *train.Train {
 	state = train.Round(w, state, eps)
 	spectrum, modes := newSpectrum(w, state, train.Norm(w, state)), state.Modes()
 	for j, s := range spaces {
-		if s.Periodic {
-			modes[j] = spectrum.Needed(j, eps/math.Sqrt(float64(len(spaces)))) | 1
+		if j > 0 {
+			modes[j] = discrete.Fitted(s, spectrum.Needed(j, eps/math.Sqrt(float64(len(spaces)))))
 		}
 	}
 	return state.Resized(modes)

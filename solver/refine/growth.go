@@ -17,16 +17,24 @@ const harmless = 8
 func (s *system) growth(split *alternate.Split, spread alternate.Spread) float64 {
 	time := s.Axes[0]
 	order, part := time.Functionals.Rows, split.Parts[0]
-	if order == 0 || part == nil {
+	if order == 0 || part == nil || part.Rows < 2 {
 		return 0
 	}
-	derivative := s.w.TMul(time.Test, s.w.Mul(time.Space.Derivative(order), time.Trial))
-	weight := linalg.Dot(part.Data, derivative.Data) / linalg.Dot(derivative.Data, derivative.Data)
-	// What the time site holds beside the derivative is a mean of the other terms, or damping.
-	rest := part.Data[0] - weight*derivative.Data[0]
-	rate := max(-(spread.Least+rest)/weight, -(spread.Greatest+rest)/weight)
+	// The time site is fitted as weights[k] times the k-th derivative. Term 0 is a mean of the other terms.
+	terms := linalg.New(order+1, len(part.Data))
+	for k := range terms.Rows {
+		copy(terms.Row(k), s.w.TMul(time.Test, s.w.Mul(time.Space.Derivative(k), time.Trial)).Data)
+	}
+	q, r := s.w.QR(terms.T())
+	fitted, ok := s.w.Solve(r, s.w.TMul(q, part.Shaped(len(part.Data), 1)))
+	if !ok {
+		return 0
+	}
+	weights, leading := fitted.Data, fitted.Data[order]
+	rate := max(-(spread.Least+weights[0])/leading, -(spread.Greatest+weights[0])/leading)
 	if order == 2 {
-		rate = math.Sqrt(max(rate, 0))
+		damping := weights[1] / leading / 2
+		rate = math.Sqrt(max(rate+damping*damping, 0)) - damping
 	}
 	if math.IsNaN(rate - rate) {
 		return 0

@@ -6,6 +6,7 @@ package refine
 
 import (
 	"math"
+	"slices"
 
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
@@ -89,6 +90,8 @@ type Ladder struct {
 	contrast float64
 	// skips has, for each site, the modes that hold most of the equation's coefficients.
 	skips []int
+	// needs has, for each site, the modes that hold the forcing and the boundary and initial data.
+	needs []int
 	// bands has, for each site, the modes that are known to hold the whole solution, or zero.
 	bands []int
 }
@@ -96,9 +99,14 @@ type Ladder struct {
 // New returns an empty ladder. It calls pause after each local solve; an error from it ends a Step.
 func New(w *linalg.Work, p *problem.Problem, pause func() error) (*Ladder, error) {
 	l := &Ladder{w: w, p: p, pause: pause, floating: discrete.Floating(p), contrast: discrete.Contrast(p)}
+	// Newton's method would not survive the first solve with a swamping lift, to find that out.
+	l.thinLift = !p.Linear() && p.Dim() > 4
 	spaces := discrete.Spaces(p, make([]int, len(p.Axes)))
 	var err error
-	if l.skips, err = discrete.Resolve(spaces, 0.01, p.Terms[1:]...); err != nil {
+	if l.skips, err = l.resolve(spaces, 0.01, p.Terms[1:]...); err != nil {
+		return nil, err
+	}
+	if l.needs, err = l.resolve(spaces, 1e-6, slices.Delete(discrete.Inputs(p), 1, len(p.Terms))...); err != nil {
 		return nil, err
 	}
 	l.bands, err = bands(p, spaces)

@@ -147,22 +147,32 @@ func (l *Ladder) limit(site int) int {
 	if site == 0 {
 		return max(maxTimeModes, l.p.Axes[0].Modes)
 	}
-	return max(maxModes, l.p.Axes[site].Modes|1)
+	// The data's own modes must leave room for an empty window after them.
+	return max(maxModes, l.p.Axes[site].Modes|1, size(l.needs[site]%discrete.Unresolved*3/2))
+}
+
+func (l *Ladder) resolve(spaces []basis.Space, eps float64, chains ...*problem.Chain) ([]int, error) {
+	span := spaces[0]
+	span.Lo, span.Hi = 0, l.p.Axes[0].Hi
+	return discrete.ResolveSlab(spaces, span, eps, chains...)
 }
 
 // least returns the mode counts that the conditions and the data call for on a
-// slab, and whether the data needs more in time than a slab can have.
-func (l *Ladder) least(spaces []basis.Space, eps float64) (modes []int, crowded bool, err error) {
+// slab, and the first site on which the data needs more than there can be, or -1.
+func (l *Ladder) least(spaces []basis.Space, eps float64) (modes []int, beyond int, err error) {
 	inputs := discrete.Inputs(l.p)
-	coefficients, err := discrete.Resolve(spaces, l.share(1, eps/10), inputs[1])
+	coefficients, err := l.resolve(spaces, l.share(1, eps/10), inputs[1])
 	if err != nil {
-		return nil, false, err
+		return nil, 0, err
 	}
-	if modes, err = discrete.Resolve(spaces, l.share(1, eps/10), slices.Delete(inputs, 1, 2)...); err != nil {
-		return nil, false, err
+	if modes, err = l.resolve(spaces, l.share(1, eps/10), slices.Delete(inputs, 1, 2)...); err != nil {
+		return nil, 0, err
 	}
-	crowded = l.p.Timed && max(modes[0], coefficients[0]) > l.limit(0)
-	for j, a := range l.p.Axes {
+	beyond = -1
+	for j, a := range slices.Backward(l.p.Axes) {
+		if need := max(modes[j], coefficients[j]); need >= discrete.Unresolved || j == 0 && l.p.Timed && need > l.limit(0) {
+			beyond, modes[j] = j, min(modes[j], coefficientModes)
+		}
 		if modes[j] = size(max(modes[j], min(coefficients[j], coefficientModes), len(a.Conditions)+l.p.Order(j)+3)); l.bands[j] > 0 {
 			modes[j] = max(l.bands[j], 3)
 		}
@@ -170,7 +180,7 @@ func (l *Ladder) least(spaces []basis.Space, eps float64) (modes []int, crowded 
 	if modes[0] = min(max(modes[0], 9), l.limit(0)); !l.p.Timed {
 		modes[0] = 1
 	}
-	return modes, crowded, nil
+	return modes, beyond, nil
 }
 
 // finer returns the mode counts at which to try a slab again at a tighter eps.

@@ -37,7 +37,10 @@ func (s *system) newton(unknown *train.Train, accuracy train.Accuracy) (alternat
 		allowed := norm.Times(accuracy.Relative).Max(accuracy.Absolute)
 		eps := min(max(allowed.Over(norm), 4*train.Noise), 1e-3)
 		working := max(eps, min(expected, 1)*forcingTerm/10)
-		at := s.nonlinear.At(w, u, train.Accuracy{Relative: working / 4, Width: 2 * accuracy.Width})
+		at := s.nonlinear.At(w, u, train.Accuracy{Relative: working / 4, Width: 2 * accuracy.Width, Stop: s.stopped})
+		if s.halt != nil {
+			return result, s.halt
+		}
 		jacobian := at.Jacobian(w, train.Accuracy{Relative: forcingTerm / 3, Width: 8})
 		rhs := s.rightSide(train.Sum(s.linearResidual(u), at.Value))
 		s.opts.Accuracy = train.Accuracy{Relative: 3 * forcingTerm, Absolute: allowed.Times(0.5), Width: accuracy.Width}
@@ -56,6 +59,9 @@ func (s *system) newton(unknown *train.Train, accuracy train.Accuracy) (alternat
 		damping := 1.0
 		if length.Over(norm) > boldStep {
 			damping = s.damping(u, at.Value, jacobian, s.Axes.Extend(w, delta.X), train.Norm(w, rhs))
+		}
+		if s.halt != nil {
+			return result, s.halt
 		}
 		rounding := train.Accuracy{Absolute: allowed.Times(0.3).Max(length.Times(damping * forcingTerm / 10)), Width: accuracy.Width}
 		unknown = rounding.Round(w, train.Sum(unknown, delta.X.Times(cpfactor.NewScaled(damping, 0))))
@@ -77,6 +83,14 @@ func (s *system) newton(unknown *train.Train, accuracy train.Accuracy) (alternat
 	return result, nil
 }
 
+// stopped lets a long product pause, and keeps the reason to stop if there is one.
+func (s *system) stopped() bool {
+	if s.halt == nil && s.w.Flops > s.paused+1e8 {
+		s.halt, s.paused = s.opts.Pause(), s.w.Flops
+	}
+	return s.halt != nil
+}
+
 // newtonStep solves the linearised equation. Where that is singular, as a
 // periodic -lap(u) + u^3 is at u = 0, it takes a step in pseudo-time instead.
 func (s *system) newtonStep(jacobian discrete.Operator, rhs *train.Train) (alternate.Result, error) {
@@ -94,7 +108,7 @@ func (s *system) newtonStep(jacobian discrete.Operator, rhs *train.Train) (alter
 // damping returns the share of a step over which the nonlinear terms stay near
 // enough to their linearisation for the residual to fall.
 func (s *system) damping(u, value *train.Train, jacobian discrete.Operator, delta *train.Train, residual cpfactor.Scaled) float64 {
-	w, rough := s.w, train.Accuracy{Relative: forcingTerm / 3, Width: 24}
+	w, rough := s.w, train.Accuracy{Relative: forcingTerm / 3, Width: 24, Stop: s.stopped}
 	slope := jacobian.Apply(w, delta)
 	for share := 1.0; ; {
 		factor := cpfactor.NewScaled(share, 0)
@@ -102,7 +116,7 @@ func (s *system) damping(u, value *train.Train, jacobian discrete.Operator, delt
 		bend := train.Norm(w, s.Axes.Tested(w, train.Sum(moved, value.Negated(), slope.Times(factor).Negated())))
 		// What the rough evaluation itself misses is no evidence of a bend.
 		excess := bend.Over(residual.Times(0.7 * share).Add(train.Norm(w, value).Times(2 * rough.Relative)))
-		if excess <= 1 || share < 1e-12 {
+		if excess <= 1 || s.halt != nil || share < 1e-12 {
 			return share
 		}
 		if share /= 2; excess > 64 || math.IsNaN(excess) {

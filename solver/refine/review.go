@@ -10,8 +10,12 @@ import (
 	"tsmpi/solver/solution"
 )
 
-// explosive is the exponent of growth past which no slab is short enough: rounding errors swamp the solution.
-const explosive = 300
+const (
+	// steepestGrowth is the largest exponent of growth within a slab. Much beyond it, a slab damps what should grow.
+	steepestGrowth = 10
+	// explosive is the exponent over the whole span that marks an ill-posed problem.
+	explosive = 2000
+)
 
 // splittable reports whether the slab is longer than the given share of the time span.
 func (l *Ladder) splittable(a attempt, share float64) bool {
@@ -54,9 +58,11 @@ func (l *Ladder) revise(a attempt, o outcome) (attempt, bool, error) {
 		}
 	}
 	crowded := time.Modes >= l.limit(0) && l.tail(o.spectrum, 0, time) > l.share(0, l.timeAccuracy(a, o))
-	if lost && l.p.Linear() && o.growth*l.p.Axes[0].Hi > explosive {
+	explodes := o.growth*l.p.Axes[0].Hi > explosive
+	if lost && explodes && l.p.Linear() {
 		return a, false, nil
 	}
+	crowded = crowded || !explodes && o.growth*(time.Hi-time.Lo) > steepestGrowth
 	if stuck && l.splittable(a, hastySlab) ||
 		l.splittable(a, shortestSlab) && (lost && time.Hi-time.Lo > lostSlab*time.Lo || !lost && (crowded || l.collapses(o.Slab))) {
 		length := (time.Hi - time.Lo) / 2
@@ -92,7 +98,10 @@ func (l *Ladder) accept(a attempt, o outcome) {
 	if inTime := l.tail(o.spectrum, 0, a.spaces[0]); inTime > l.share(0, max(eps, l.timeAccuracy(a, o))) {
 		tail = math.Hypot(tail, inTime)
 	}
-	own, limit := o.err+tail, None
+	if a.blind {
+		tail = 1
+	}
+	own, limit := min(o.err+tail, 1), None
 	switch {
 	case o.result.Outcome == alternate.TooWide && o.err > tail:
 		limit = Rank

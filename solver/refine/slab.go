@@ -41,6 +41,8 @@ type attempt struct {
 	eps, handover float64
 	// loosest is an accuracy that the slab's modes cannot beat, and that the solve need not.
 	loosest float64
+	// blind is set if the data oscillates beyond the modes, so that the solve says nothing.
+	blind bool
 	// failures counts the solves of this slab that went nowhere.
 	failures int
 }
@@ -72,9 +74,22 @@ func (l *Ladder) scale(u *train.Train, time basis.Space) cpfactor.Scaled {
 	return rms.Max(l.negligible())
 }
 
+// Tolerance returns the relative error that would do, given what is known of the solution's norm.
+func (l *Ladder) Tolerance() float64 {
+	const loosest = 0.1
+	s := l.p.Settings
+	if s.AbsoluteTolerance == 0 {
+		return min(s.Tolerance, loosest)
+	}
+	if l.Fine == nil {
+		return loosest
+	}
+	return min(max(s.Tolerance, cpfactor.NewScaled(s.AbsoluteTolerance, 0).Over(l.Fine.Norm.Peak)), loosest)
+}
+
 // negligible returns the norm below which the absolute tolerance takes over from the relative one.
 func (l *Ladder) negligible() cpfactor.Scaled {
-	return cpfactor.NewScaled(l.p.Settings.AbsoluteTolerance/max(l.p.Settings.Tolerance, 1e-6), 0)
+	return cpfactor.NewScaled(l.p.Settings.AbsoluteTolerance/max(l.Tolerance(), train.Noise), 0)
 }
 
 // Scale returns the norm against which errors on a slab in chain form count.
@@ -96,15 +111,17 @@ func (l *Ladder) begin(lo, length float64) (attempt, error) {
 	spaces[0].Lo, spaces[0].Hi = lo, hi
 	handover := l.accuracyAt(lo)
 	eps := min(handover, l.accuracyAt(hi))
-	modes, crowded, err := l.least(spaces, eps)
+	modes, beyond, err := l.least(spaces, eps)
 	if err != nil {
 		return attempt{}, err
 	}
 	a, more := attempt{spaces: spaces, guess: train.Zero(modes), eps: eps, handover: handover}, modes
-	if crowded && l.splittable(a, 2.0/maxSlabs) {
+	if beyond == 0 && l.splittable(a, 2.0/maxSlabs) {
 		// A slab does not feel data that it cannot resolve, even where that would resonate.
 		return l.begin(lo, (hi-lo)/2)
 	}
+	// In time, a kink too can need more modes than a slab has; its tail then shows that.
+	a.blind = beyond > 0 || beyond == 0 && l.oscillates(spaces, eps)
 	switch {
 	case l.Fine != nil:
 		slab := within(w, covering(l.Fine.Slabs, lo), lo, hi)
@@ -124,6 +141,12 @@ func (l *Ladder) begin(lo, length float64) (attempt, error) {
 		spaces[j].Modes = max(modes[j], more[j])
 	}
 	return a, nil
+}
+
+// oscillates reports whether the data still needs far more modes in time than a kink would.
+func (l *Ladder) oscillates(spaces []basis.Space, eps float64) bool {
+	modes, err := l.resolve(spaces, eps, discrete.Inputs(l.p)...)
+	return err != nil || modes[0] > 2*l.limit(0)
 }
 
 // timeModes returns the modes in time that would have done for a slab of the level being built.

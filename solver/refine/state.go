@@ -26,6 +26,7 @@ func (l *Ladder) Transfer(t *state.Tape) {
 		t.Train(&l.try.guess, l.p.Dim()+1)
 		t.Float(&l.try.eps, &l.try.handover, &l.try.loosest)
 		t.Int(&l.try.failures)
+		l.try.blind = t.Present(l.try.blind)
 	}
 }
 

@@ -25,6 +25,9 @@ type system struct {
 	brief bool
 	// rate is the growth that the last linear solve found.
 	rate float64
+	// halt is why a product was given up, and paused the operation count at its last pause.
+	halt   error
+	paused float64
 }
 
 func (l *Ladder) newSystem(a attempt) (*system, error) {
