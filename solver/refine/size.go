@@ -1,6 +1,8 @@
 package refine
 
 import (
+	"cmp"
+
 	"tsmpi/solver/discrete"
 )
 
@@ -22,8 +24,8 @@ func (l *Ladder) Size() (modes []int, bytes float64, err error) {
 	// solution as two levels, a guess and the iterate. The collector doubles both.
 	wide := float64(data * (1 + p.Terms[1].Width()))
 	for j, a := range p.Axes {
-		modes[j] = max(modes[j], a.Modes)
-		bytes += 2 * 8 * float64(modes[j]) * (3*wide*wide + 6*float64(width*width))
+		bytes += 2 * 8 * float64(max(modes[j], a.Modes)) * (3*wide*wide + 6*float64(width*width))
+		modes[j] = cmp.Or(a.Modes, modes[j])
 	}
 	return modes, bytes, nil
 }
