@@ -38,12 +38,6 @@ func (s Space) Homogeneous(functionals [][]float64) linalg.Matrix {
 	return null.T()
 }
 
-// Independent reports whether the functionals are linearly independent on the
-// space, so that they can be given any values at once.
-func (s Space) Independent(functionals [][]float64) bool {
-	return s.independentFrom(functionals) <= s.Modes
-}
-
 // independentFrom returns the fewest modes on which the functionals are
 // independent, or Modes+1 if there is no such number.
 func (s Space) independentFrom(functionals [][]float64) int {
@@ -61,7 +55,7 @@ func (s Space) independentFrom(functionals [][]float64) int {
 // Lifting returns one column for each functional: a polynomial on which that
 // functional is 1 and the others are 0. They have the lowest degree at which
 // they are not needlessly large, and the least norm for that degree. For
-// functionals that are not Independent they are least-squares fits.
+// functionals that are not independent they are least-squares fits.
 func (s Space) Lifting(functionals [][]float64) linalg.Matrix {
 	const (
 		extraDegrees = 4    // how far beyond the lowest degree to look

@@ -136,6 +136,7 @@ func root(k, n int) complex128 {
 
 // Forward sets the first batch columns of dst to the transforms of those of
 // src: dst[k] is the sum of src[j] exp(-2πijk/n). They may be the same matrix.
+// With both Swapped it is the inverse transform, times n.
 //
 // If the stride is a large power of two, put each row's imaginary parts right
 // after its real parts. Two separate arrays would compete for the same cache sets.
@@ -144,11 +145,6 @@ func (p *Plan) Forward(dst, src simd.Planes, batch int) {
 		to, from := dst.From(column), src.From(column)
 		p.run(&to, &from, min(p.block, batch-column))
 	}
-}
-
-// Backward is Forward with exp(+2πijk/n). The two together multiply by n.
-func (p *Plan) Backward(dst, src simd.Planes, batch int) {
-	p.Forward(dst.Swapped(), src.Swapped(), batch)
 }
 
 // run transforms one block.

@@ -123,14 +123,14 @@ func TestLinearityImpulseAndShift(t *testing.T) {
 	})
 }
 
-func TestBackwardUndoesForwardInPlace(t *testing.T) {
+func TestSwappedPlanesUndoForwardInPlace(t *testing.T) {
 	forEachSize(t, func(t *testing.T, rng *rand.Rand, n int) {
 		plan := NewPlan(n)
 		batch := plan.block + 3
 		p := randomPlanes(rng, n, batch)
 		want := slices.Concat(p.Re, p.Im)
 		plan.Forward(p, p, batch)
-		plan.Backward(p, p, batch)
+		plan.Forward(p.Swapped(), p.Swapped(), batch)
 		for i, got := range slices.Concat(p.Re, p.Im) {
 			if !(math.Abs(got/float64(n)-want[i]) < 2e-15) {
 				t.Fatalf("length %d: entry %d is %v, want %v", n, i, got/float64(n), want[i])
@@ -151,7 +151,7 @@ func TestCallsDoNotAllocate(t *testing.T) {
 	plan, transform, p := NewPlan(60), NewReal(31, 60), randomPlanes(rng, 60, 11)
 	if n := testing.AllocsPerRun(5, func() {
 		plan.Forward(p, p, 11)
-		plan.Backward(p, p, 11)
+		plan.Forward(p.Swapped(), p.Swapped(), 11)
 		transform.Synthesize(p.Re, p.Im, 11, false)
 		transform.Analyze(p.Im, p.Re, 11, true)
 	}); n != 0 {

@@ -14,8 +14,6 @@ type Source interface {
 	Modes() []int
 	// Exponent is the power of two that multiplies the product of the cores.
 	Exponent() int
-	// States returns the number of left states of a site.
-	States(site int) int
 	// FromLeft returns a site's core with its left states combined by the rows of l.
 	FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core
 	// FromRight returns a site's core with its right states combined by the columns of r.
@@ -24,9 +22,6 @@ type Source interface {
 
 // Exponent implements Source.
 func (t *Train) Exponent() int { return t.Exp }
-
-// States implements Source.
-func (t *Train) States(site int) int { return t.Cores[site].Left }
 
 // FromLeft implements Source.
 func (t *Train) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
@@ -73,7 +68,8 @@ func Components(cp *cpfactor.Tensor, interactions int, chain *Train) Source {
 func (s *components) Modes() []int  { return s.chain.Modes() }
 func (s *components) Exponent() int { return s.exp }
 
-func (s *components) States(site int) int {
+// states returns the number of left states of a site.
+func (s *components) states(site int) int {
 	if site == 0 || site == len(s.chain.Cores) {
 		return 1
 	}
@@ -83,7 +79,7 @@ func (s *components) States(site int) int {
 // each calls do for each run of modes that leads a component from one state to another.
 func (s *components) each(site int, do func(from, to, mode int, weight float64, values []float64)) {
 	c, rank := s.chain.Cores[site], s.cp.Rank()
-	state := func(bond, offset int) int { return min(offset, s.States(bond)-1) }
+	state := func(bond, offset int) int { return min(offset, s.states(bond)-1) }
 	for a := range rank {
 		factor := s.cp.Factors[site].Row(a)
 		switch {
@@ -113,7 +109,7 @@ func (s *components) chainWeight(site int) float64 {
 
 func (s *components) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
 	c := s.chain.Cores[site]
-	out := NewCore(l.Rows, c.Modes, s.States(site+1))
+	out := NewCore(l.Rows, c.Modes, s.states(site+1))
 	out.AddBlock(0, 0, s.chainWeight(site), s.chain.FromLeft(w, site, l.Resized(l.Rows, c.Left)))
 	// Built with the right state first, so that the modes of a factor are contiguous.
 	byState := linalg.New(out.Right, l.Rows*c.Modes)
@@ -128,7 +124,7 @@ func (s *components) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
 
 func (s *components) FromRight(w *linalg.Work, site int, r linalg.Matrix) Core {
 	c := s.chain.Cores[site]
-	out := NewCore(s.States(site), c.Modes, r.Cols)
+	out := NewCore(s.states(site), c.Modes, r.Cols)
 	out.AddBlock(0, 0, s.chainWeight(site), s.chain.FromRight(w, site, r.Band(0, c.Right)))
 	s.each(site, func(from, to, mode int, weight float64, values []float64) {
 		for k, v := range values {

@@ -23,15 +23,15 @@ func Lift(w *linalg.Work, p *problem.Problem, axes Axes) (*train.Train, error) {
 	if err != nil {
 		return nil, err
 	}
-	initial, err := InitialData(w, p, axes)
+	initial, err := initialData(w, p, axes)
 	if err != nil {
 		return nil, err
 	}
 	return WithInitial(w, boundary, initial, axes), nil
 }
 
-// InitialData returns the data of each initial condition, with one mode in time.
-func InitialData(w *linalg.Work, p *problem.Problem, axes Axes) ([]*train.Train, error) {
+// initialData returns the data of each initial condition, with one mode in time.
+func initialData(w *linalg.Work, p *problem.Problem, axes Axes) ([]*train.Train, error) {
 	spaces := axes.Spaces()
 	spaces[0].Modes = 1
 	var initial []*train.Train

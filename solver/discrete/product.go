@@ -52,8 +52,6 @@ func (p *product) Modes() []int {
 
 func (p *product) Exponent() int { return p.f.Exp + p.u.Exp }
 
-func (p *product) States(site int) int { return p.f.Cores[site].Left * p.u.Cores[site].Left }
-
 func (p *product) FromLeft(w *linalg.Work, site int, l linalg.Matrix) train.Core {
 	return p.contract(w, site, l, false)
 }

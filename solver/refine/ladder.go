@@ -209,7 +209,7 @@ func (l *Ladder) finish() error {
 	if l.Coarse == nil {
 		return nil
 	}
-	l.Gap = distance(l.w, l.Solution(l.Coarse), l.Fine)
+	l.Gap = distance(l.w, l.asSolution(l.Coarse), l.Fine)
 	if l.idle++; before.Peak.Frac == 0 && l.Gap.Peak.Frac != 0 || l.Gap.over(l.Fine.Norm) < before.over(l.Fine.Norm)/2 {
 		l.idle = 0
 	}
@@ -254,8 +254,8 @@ func (l *Ladder) Best() (*Level, error) {
 	return first.completed(), nil
 }
 
-// Solution returns a level as a solution.
-func (l *Ladder) Solution(v *Level) *solution.Solution {
+// asSolution returns a level as a solution.
+func (l *Ladder) asSolution(v *Level) *solution.Solution {
 	return &solution.Solution{Timed: l.p.Timed, Slabs: v.Slabs}
 }
 

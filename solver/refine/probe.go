@@ -67,5 +67,5 @@ func (l *Ladder) contradictedBy(deep *Ladder) bool {
 	if guess := deep.try.guess; !guess.IsZero() {
 		seen = append(seen, ChainSlab(deep.try.spaces, guess.Resized(discrete.Modes(deep.try.spaces))))
 	}
-	return distance(l.w, l.Solution(l.Fine), &Level{Slabs: seen}).Peak.Over(l.Fine.Norm.Peak) > 2*doubt
+	return distance(l.w, l.asSolution(l.Fine), &Level{Slabs: seen}).Peak.Over(l.Fine.Norm.Peak) > 2*doubt
 }
