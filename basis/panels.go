@@ -53,8 +53,6 @@ var panelRule = Legendre().rule(panelPoints, panelPoints)
 // node returns Gauss point i of [lo, hi].
 func node(lo, hi float64, i int) float64 { return lo + (hi-lo)*(1+panelRule.nodes[i])/2 }
 
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 // sample returns the panel on [lo, hi], stored in values.
 func (a *sampler) sample(values []float64, lo, hi float64) panel {
 	a.evaluate(values, lo, hi)
@@ -68,10 +66,10 @@ func (a *sampler) evaluate(values []float64, lo, hi float64) {
 	for i := range values {
 		x := node(lo, hi, i)
 		v := a.f(x)
-		if !finite(v) {
+		if !linalg.Finite(v) {
 			v = a.f(x - math.Copysign(4*epsilon*max(-s.Lo, s.Hi), s.reference(x)))
 		}
-		if !finite(v) {
+		if !linalg.Finite(v) {
 			a.fail(NotFinite, x)
 			v = 0
 		}
@@ -119,7 +117,7 @@ func mismatch(values []float64, lower, upper float64) float64 {
 		if k < len(ends) {
 			sum = (sum - ends[k]) / endNoise
 		}
-		if finite(sum) {
+		if linalg.Finite(sum) {
 			worst = max(worst, math.Abs(sum))
 		}
 	}

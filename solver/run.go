@@ -113,14 +113,15 @@ func (r *run) settle() {
 
 // record adds a row to the history.
 func (r *run) record(stage string, rank int, loss, estimate float64) {
-	row := Record{r.now.updates, stage, rank, finite(loss), finite(estimate), r.seconds()}
+	row := Record{r.now.updates, stage, rank, capped(loss), capped(estimate), r.seconds()}
 	r.now.history = append(r.now.history, row)
 	if r.opts.Progress != nil {
 		r.opts.Progress(row)
 	}
 }
 
-func finite(x float64) float64 {
+// capped returns x, or the largest float64 in place of infinity and NaN.
+func capped(x float64) float64 {
 	if math.IsNaN(x) {
 		return math.MaxFloat64
 	}

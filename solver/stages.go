@@ -2,7 +2,6 @@ package solver
 
 import (
 	"fmt"
-	"math"
 
 	"tsmpi/basis"
 	"tsmpi/simd/linalg"
@@ -37,7 +36,7 @@ type stages struct {
 // adamSpaces returns the spaces that Adam trains on. Mode counts that the job
 // leaves out hold the data to the tolerance, with room for what products add.
 func adamSpaces(p *problem.Problem) ([]basis.Space, error) {
-	spaces := discrete.Spaces(p, make([]int, len(p.Axes)))
+	spaces := discrete.Intervals(p)
 	eps := min(max(p.Settings.Tolerance, 1e-8), 1e-4) / 10
 	modes, err := discrete.Resolve(spaces, eps, discrete.Inputs(p)...)
 	if err != nil {
@@ -95,7 +94,7 @@ func (r *run) solveByAdam() (*Result, error) {
 		if flops := s.trainer.Flops(); n%pollPauses == 0 || flops-polled > pollFlops {
 			err, polled = r.poll(), flops
 		}
-		if math.IsNaN(s.loss - s.loss) {
+		if !linalg.Finite(s.loss) {
 			break
 		}
 	}
@@ -176,5 +175,5 @@ func finiteSlab(slab solution.Slab) bool {
 	for _, factor := range slab.Components.Factors {
 		sum += linalg.Norm(factor.Data)
 	}
-	return !math.IsNaN(sum - sum)
+	return linalg.Finite(sum)
 }

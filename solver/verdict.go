@@ -3,11 +3,9 @@ package solver
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"tsmpi/solver/auto"
-	"tsmpi/solver/problem"
 	"tsmpi/solver/refine"
 )
 
@@ -55,7 +53,7 @@ func (r *run) divergenceAdvice() string {
 func (r *run) advice(a *auto.Answer) (limit, advice string) {
 	s := r.p.Settings
 	var fixed []string
-	if slices.ContainsFunc(r.p.Axes[1:], func(a problem.Axis) bool { return a.Modes > 0 }) {
+	if r.p.SetsModes() {
 		fixed = append(fixed, "domain.modes")
 	}
 	if r.p.Timed && r.p.Axes[0].Modes > 0 {

@@ -5,10 +5,10 @@ package solutionfile
 import (
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"tsmpi/internal/npz"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver/solution"
 )
 
@@ -57,4 +57,4 @@ func flag(set bool) int64 {
 	return 0
 }
 
-func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+func notFinite(v float64) bool { return !linalg.Finite(v) }

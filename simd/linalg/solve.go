@@ -85,5 +85,5 @@ func (w *Work) Solve(a, b Matrix) (x Matrix, ok bool) {
 		return x, false
 	}
 	lapack64.Getrs(blas.NoTrans, lu.General(), x.General(), pivots)
-	return x, Norm(x.Data) <= math.MaxFloat64
+	return x, Finite(Norm(x.Data))
 }

@@ -19,7 +19,7 @@ const (
 // squares are safe. It returns the exponent that undoes this, and whether x is finite.
 func normalise(x []float64) (exponent int, finite bool) {
 	size := Norm(x)
-	if math.IsNaN(size) || math.IsInf(size, 0) {
+	if !Finite(size) {
 		return 0, false
 	}
 	_, exponent = math.Frexp(size)

@@ -1,6 +1,13 @@
 package linalg
 
-import "tsmpi/simd"
+import (
+	"math"
+
+	"tsmpi/simd"
+)
+
+// Finite reports whether x is neither infinite nor NaN.
+func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // Dot returns the inner product of x and y.
 func Dot(x, y []float64) float64 { return simd.Dot(x, y) }

@@ -10,8 +10,6 @@
 package alternate
 
 import (
-	"math"
-
 	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
@@ -93,7 +91,7 @@ func Solve(w *linalg.Work, op discrete.Operator, rhs, guess *train.Train, opts O
 		if err != nil {
 			return best, err
 		}
-		if math.IsNaN(moved.Frac-moved.Frac) || math.IsNaN(norm.Frac-norm.Frac) {
+		if !linalg.Finite(moved.Frac) || !linalg.Finite(norm.Frac) {
 			break
 		}
 		idle++

@@ -26,7 +26,7 @@ type schur struct {
 func newSchur(w *linalg.Work, m linalg.Matrix) *schur {
 	n := m.Rows
 	switch size := linalg.Norm(m.Data); {
-	case math.IsNaN(size - size):
+	case !linalg.Finite(size):
 		return &schur{values: make([]float64, n)}
 	case nearly(m, 0, 1e-7):
 		return &schur{values: diagonal(m)}

@@ -111,7 +111,7 @@ func (s *sweeper) sweep() (moved, norm cpfactor.Scaled, err error) {
 		squares = squares.Add(step.Mul(step))
 		c := s.x.Cores[j]
 		norm = cpfactor.NewScaled(linalg.Norm(c.Data), s.x.Exp)
-		if err := s.opts.Pause(); err != nil || math.IsNaN(norm.Frac-norm.Frac) {
+		if err := s.opts.Pause(); err != nil || !linalg.Finite(norm.Frac) {
 			return step, norm, err
 		}
 		if j == last {

@@ -4,8 +4,6 @@
 package auto
 
 import (
-	"slices"
-
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
 	"tsmpi/solver/refine"
@@ -85,7 +83,7 @@ func (m *Method) Conclude() (*Answer, error) {
 
 // limited reports whether the job limits the modes or the rank.
 func (m *Method) limited() bool {
-	return m.Problem.Interactions > 0 || m.Problem.Settings.MaxRank < problem.DefaultMaxRank || slices.ContainsFunc(m.Problem.Axes[1:], func(a problem.Axis) bool { return a.Modes > 0 })
+	return m.Problem.Interactions > 0 || m.Problem.Settings.MaxRank < problem.DefaultMaxRank || m.Problem.SetsModes()
 }
 
 // finish fits a draft whose own error is the given share of the tolerance.

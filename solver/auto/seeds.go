@@ -3,6 +3,7 @@ package auto
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -27,10 +28,7 @@ const (
 // by a sum over t of the products of exp(-t A_j), so each term is smoothed for a
 // geometric grid of t. A nonlinear equation also makes the terms' powers.
 func seeds(w *linalg.Work, p *problem.Problem, axes discrete.Axes) *cpfactor.Tensor {
-	modes := make([]int, len(axes))
-	for j, a := range axes {
-		modes[j] = a.Trial.Cols
-	}
+	modes := axes.TrialModes()
 	terms := paths(p.Terms[0])
 	for _, c := range p.Axes[0].Conditions {
 		terms = append(terms, paths(c.Data)...)
@@ -94,7 +92,7 @@ type raised struct {
 }
 
 func (r raised) Eval(x float64) float64 { return math.Pow(r.Func.Eval(x), float64(r.power)) }
-func (r raised) Key() string            { return r.Func.Key() + "^" + string(rune('A'+r.power)) }
+func (r raised) Key() string            { return r.Func.Key() + "^" + strconv.Itoa(r.power) }
 
 // appendPower adds a power of a term to t, unless it is out of range.
 func appendPower(w *linalg.Work, t *cpfactor.Tensor, term []problem.Func, power int, axes discrete.Axes, cache discrete.Projections) {

@@ -87,6 +87,15 @@ func (axes Axes) Spaces() []basis.Space {
 	return spaces
 }
 
+// TrialModes returns the number of trial functions on each axis.
+func (axes Axes) TrialModes() []int {
+	modes := make([]int, len(axes))
+	for j, a := range axes {
+		modes[j] = a.Trial.Cols
+	}
+	return modes
+}
+
 // Thin replaces the lifting polynomials in space by those of least norm, which
 // hug their faces. A lift of low degree is smooth, and often the solution itself.
 // But it can exceed the data by a factor for each axis, which in many dimensions

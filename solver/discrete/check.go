@@ -8,6 +8,7 @@ import (
 
 	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
 )
 
@@ -94,7 +95,7 @@ func disagree(p *problem.Problem, f, g face, random *rand.Rand) bool {
 	// Data that vanishes on its whole face does so only to the rounding of its values elsewhere.
 	var size cpfactor.Scaled
 	for _, v := range []cpfactor.Scaled{f.value(onF), g.value(onG), f.value(onG), g.value(onF), f.value(point), g.value(point)} {
-		if !math.IsNaN(v.Frac - v.Frac) {
+		if linalg.Finite(v.Frac) {
 			size = size.Max(cpfactor.Scaled{Frac: math.Abs(v.Frac), Exp: v.Exp})
 		}
 	}

@@ -22,6 +22,9 @@ func Spaces(p *problem.Problem, modes []int) []basis.Space {
 	return spaces
 }
 
+// Intervals returns the problem's axes, time first, as spaces whose mode counts are still to be set.
+func Intervals(p *problem.Problem) []basis.Space { return Spaces(p, make([]int, len(p.Axes))) }
+
 // Modes returns the mode count of each space.
 func Modes(spaces []basis.Space) []int {
 	modes := make([]int, len(spaces))

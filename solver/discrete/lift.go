@@ -1,7 +1,6 @@
 package discrete
 
 import (
-	"math"
 	"slices"
 
 	"tsmpi/cpfactor/train"
@@ -167,7 +166,7 @@ func faceCore(stated problem.Axis, a *Axis, data *problem.Chain, j int) (train.C
 		polynomial := a.Lifting.T().Row(i)
 		for _, e := range site.Edges {
 			value := edgeValue(e, end(stated, c))
-			if math.IsNaN(value - value) {
+			if !linalg.Finite(value) {
 				return core, &problem.Invalid{Key: "domain.boundary", Reason: "the data is not finite on " + faceName(stated, c, j)}
 			}
 			addFibre(core, e.From, e.To, value, polynomial)

@@ -2,6 +2,8 @@
 // of its solve. It is what a job compiles to and all that the solver sees.
 package problem
 
+import "slices"
+
 // Family names the basis functions of an axis.
 type Family string
 
@@ -56,6 +58,11 @@ func (p *Problem) Dim() int { return len(p.Axes) - 1 }
 
 // Linear reports whether the equation is linear in u.
 func (p *Problem) Linear() bool { return len(p.Terms) <= 2 }
+
+// SetsModes reports whether the mode count of some axis, time aside, is not left to the solver.
+func (p *Problem) SetsModes() bool {
+	return slices.ContainsFunc(p.Axes[1:], func(a Axis) bool { return a.Modes > 0 })
+}
 
 // Order returns the highest derivative of u along a site.
 func (p *Problem) Order(site int) int {

@@ -36,7 +36,7 @@ func (s *system) growth(split *alternate.Split, spread alternate.Spread) float64
 		damping := weights[1] / leading / 2
 		rate = math.Sqrt(max(rate+damping*damping, 0)) - damping
 	}
-	if math.IsNaN(rate - rate) {
+	if !linalg.Finite(rate) {
 		return 0
 	}
 	return rate

@@ -101,7 +101,7 @@ func New(w *linalg.Work, p *problem.Problem, pause func() error) (*Ladder, error
 	l := &Ladder{w: w, p: p, pause: pause, floating: discrete.Floating(p), contrast: discrete.Contrast(p)}
 	// Newton's method would not survive the first solve with a swamping lift, to find that out.
 	l.thinLift = !p.Linear() && p.Dim() > 4
-	spaces := discrete.Spaces(p, make([]int, len(p.Axes)))
+	spaces := discrete.Intervals(p)
 	var err error
 	if l.skips, err = l.resolve(spaces, 0.01, p.Terms[1:]...); err != nil {
 		return nil, err

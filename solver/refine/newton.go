@@ -5,6 +5,7 @@ import (
 
 	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/train"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver/alternate"
 	"tsmpi/solver/discrete"
 )
@@ -53,7 +54,7 @@ func (s *system) newton(unknown *train.Train, accuracy train.Accuracy) (alternat
 		}
 		length := train.Norm(w, delta.X)
 		size := length.Add(delta.Error)
-		if math.IsNaN(size.Frac - size.Frac) {
+		if !linalg.Finite(size.Frac) {
 			break
 		}
 		damping := 1.0

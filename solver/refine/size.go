@@ -13,7 +13,7 @@ const typicalWidth = 16
 // estimate of the bytes that one slab takes at those counts and a typical width.
 func (l *Ladder) Size() (modes []int, bytes float64, err error) {
 	p := l.p
-	if modes, _, err = l.least(discrete.Spaces(p, make([]int, len(p.Axes))), max(p.Settings.Tolerance/10, l.floor())); err != nil {
+	if modes, _, err = l.least(discrete.Intervals(p), max(p.Settings.Tolerance/10, l.floor())); err != nil {
 		return nil, 0, err
 	}
 	data, width := 0, min(typicalWidth, p.Settings.MaxRank)

@@ -107,7 +107,7 @@ func (l *Ladder) begin(lo, length float64) (attempt, error) {
 	if pieces := math.Ceil((hi-lo)/length - 1e-6); pieces > 1 {
 		hi = lo + (hi-lo)/pieces
 	}
-	spaces := discrete.Spaces(l.p, make([]int, len(l.p.Axes)))
+	spaces := discrete.Intervals(l.p)
 	spaces[0].Lo, spaces[0].Hi = lo, hi
 	handover := l.accuracyAt(lo)
 	eps := min(handover, l.accuracyAt(hi))
@@ -189,7 +189,7 @@ func (l *Ladder) solve(a attempt) (outcome, error) {
 		return outcome{}, err
 	}
 	accuracy := train.Accuracy{Relative: eps, Width: max(128, l.p.Settings.MaxRank/8)}
-	known, unknown := s.Lift, l.zeroUnknown(s)
+	known, unknown := s.Lift, train.Zero(s.Axes.TrialModes())
 	if !a.guess.IsZero() {
 		known, accuracy.Relative = a.guess, eps*steepestDecay/100
 	}
@@ -217,12 +217,4 @@ func (l *Ladder) solve(a attempt) (outcome, error) {
 
 func carriesData(a problem.Axis) bool {
 	return slices.ContainsFunc(a.Conditions, func(c problem.Condition) bool { return c.Data != nil })
-}
-
-func (l *Ladder) zeroUnknown(s *system) *train.Train {
-	modes := make([]int, len(s.Axes))
-	for j, a := range s.Axes {
-		modes[j] = a.Trial.Cols
-	}
-	return train.Zero(modes)
 }

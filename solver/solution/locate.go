@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"tsmpi/basis"
+	"tsmpi/simd/linalg"
 )
 
 // A coordinate this far past an end, as a share of the interval and of the
@@ -39,7 +40,7 @@ func SiteName(site int) string {
 // coordinate is x. Any finite value will do on a periodic axis, and for the
 // time of a stationary solution.
 func (s *Solution) Check(site int, x float64) error {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
+	if !linalg.Finite(x) {
 		return fmt.Errorf("%s = %v is not a finite number", SiteName(site), x)
 	}
 	span := s.Span(site)

@@ -98,14 +98,12 @@ func distinct(site problem.Site) (funcs []problem.Func, index []int) {
 func valuesAt(funcs []problem.Func, t float64) (linalg.Matrix, error) {
 	rows := linalg.New(len(funcs), 1)
 	for i, f := range funcs {
-		if rows.Data[i] = f.Eval(t); !finite(rows.Data[i]) {
+		if rows.Data[i] = f.Eval(t); !linalg.Finite(rows.Data[i]) {
 			return rows, &basis.FunctionError{Fault: basis.NotFinite, X: t}
 		}
 	}
 	return rows, nil
 }
-
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // projection is a function's coefficients in a space, and the rest of it at the
 // nodes of a quadrature, times the roots of the weights. A rest that is only rounding is nil.
@@ -175,7 +173,7 @@ func (p *projector) rest(f problem.Func, coefficients []float64) []float64 {
 	rest, values := slices.Clone(p.roots), make([]float64, p.space.Modes)
 	for i, x := range p.nodes {
 		p.space.Values(values, x, 0)
-		if rest[i] *= f.Eval(x) - linalg.Dot(values, coefficients); !finite(rest[i]) {
+		if rest[i] *= f.Eval(x) - linalg.Dot(values, coefficients); !linalg.Finite(rest[i]) {
 			rest[i] = 0 // The node is on a pole, which Project found to be integrable.
 		}
 	}

@@ -77,7 +77,7 @@ func (s *sampler) round(n int) (samples []sample, sources linalg.Matrix, err err
 		for i, u := range s.u.Values(points) {
 			x := points.Row(i)[1:]
 			exact := s.exact(s.t, x)
-			if !finite(exact) {
+			if !linalg.Finite(exact) {
 				return nil, sources, fmt.Errorf("the exact solution is %v at a point with x1 = %.6g", exact, x[0])
 			}
 			samples[first+i].exact = logAbs(cpfactor.NewScaled(exact, 0))
