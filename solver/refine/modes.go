@@ -204,3 +204,13 @@ func (l *Ladder) finer(s Spectrum, spaces []basis.Space, eps float64) []int {
 	}
 	return modes
 }
+
+// unresolved returns the norm of the tails that exceed their share of eps on axes that can grow no further.
+func (l *Ladder) unresolved(s Spectrum, spaces []basis.Space, eps float64) (sum float64) {
+	for j, space := range spaces[1:] {
+		if tail := l.tail(s, j+1, space); space.Modes >= l.limit(j+1) && tail > l.share(j+1, eps) {
+			sum = math.Hypot(sum, tail)
+		}
+	}
+	return sum
+}

@@ -8,9 +8,7 @@ import (
 	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/train"
 	"tsmpi/simd/linalg"
-	"tsmpi/solver/alternate"
 	"tsmpi/solver/discrete"
-	"tsmpi/solver/problem"
 	"tsmpi/solver/solution"
 )
 
@@ -21,8 +19,6 @@ const (
 	hastySlab = 1.0 / 128
 	// lostSlab is, as a share of the time so far, how short a slab that cannot be solved must be to mark a blow-up.
 	lostSlab = 3e-4
-	// swamping is how many times larger than the solution its lift may be.
-	swamping = 8
 	maxSlabs = 4000
 	// steepestDecay is how far the norm may fall within a slab. Errors scale with
 	// a slab's largest norm, and the tolerance with the norm at the end.
@@ -62,39 +58,6 @@ func within(w *linalg.Work, slab solution.Slab, lo, hi float64) solution.Slab {
 	grid, change := spaces[0].Grid(1), linalg.New(spaces[0].Modes, spaces[0].Modes)
 	grid.Analyze(change, slab.Spaces[0].Table(grid.Points, 0))
 	return ChainSlab(spaces, slab.Chain.Mapped(w, 0, change))
-}
-
-// scale returns the norm against which errors on a slab count: its root mean
-// square in time, or its norm at the end if that is smaller.
-func (l *Ladder) scale(u *train.Train, time basis.Space) cpfactor.Scaled {
-	rms := train.Norm(l.w, u)
-	if l.p.Timed {
-		rms = rms.Times(min(1, max(normsAt(l.w, u, time, []float64{time.Hi})[0].Over(rms), steepestDecay/10)))
-	}
-	return rms.Max(l.negligible())
-}
-
-// Tolerance returns the relative error that would do, given what is known of the solution's norm.
-func (l *Ladder) Tolerance() float64 {
-	const loosest = 0.1
-	s := l.p.Settings
-	if s.AbsoluteTolerance == 0 {
-		return min(s.Tolerance, loosest)
-	}
-	if l.Fine == nil {
-		return loosest
-	}
-	return min(max(s.Tolerance, cpfactor.NewScaled(s.AbsoluteTolerance, 0).Over(l.Fine.Norm.Peak)), loosest)
-}
-
-// negligible returns the norm below which the absolute tolerance takes over from the relative one.
-func (l *Ladder) negligible() cpfactor.Scaled {
-	return cpfactor.NewScaled(l.p.Settings.AbsoluteTolerance/max(l.Tolerance(), train.Noise), 0)
-}
-
-// Scale returns the norm against which errors on a slab in chain form count.
-func (l *Ladder) Scale(slab solution.Slab) cpfactor.Scaled {
-	return l.scale(slab.Chain, slab.Spaces[0])
 }
 
 // begin plans the slab that starts at lo and is at most about length long. It
@@ -153,68 +116,4 @@ func (l *Ladder) oscillates(spaces []basis.Space, eps float64) bool {
 func (l *Ladder) timeModes(slab solution.Slab) int {
 	needed := l.Spectrum(slab).Needed(0, l.share(0, l.next.Eps))
 	return min(size(needed*3/2), slab.Spaces[0].Modes)
-}
-
-// unresolved returns the norm of the tails that exceed their share of eps on axes that can grow no further.
-func (l *Ladder) unresolved(s Spectrum, spaces []basis.Space, eps float64) (sum float64) {
-	for j, space := range spaces[1:] {
-		if tail := l.tail(s, j+1, space); space.Modes >= l.limit(j+1) && tail > l.share(j+1, eps) {
-			sum = math.Hypot(sum, tail)
-		}
-	}
-	return sum
-}
-
-// outcome is a solved slab, with its errors as multiples of its scale.
-type outcome struct {
-	solution.Slab
-	result   alternate.Result
-	spectrum Spectrum
-	err      float64
-	growth   float64
-	// misjudged is set if the solve took the solution to be larger than it is.
-	misjudged bool
-	// swamped is set if the solution is a small difference of its boundary terms and the unknown.
-	swamped bool
-}
-
-func (l *Ladder) solve(a attempt) (outcome, error) {
-	w, eps := l.w, max(a.eps, a.loosest)
-	if a.spaces[0].Hi < l.p.Axes[0].Hi {
-		// Its errors must stay below what the next slab cleans away, or they pass for solution there.
-		eps /= 3
-	}
-	s, err := l.newSystem(a)
-	if err != nil {
-		return outcome{}, err
-	}
-	accuracy := train.Accuracy{Relative: eps, Width: max(128, l.p.Settings.MaxRank/8)}
-	known, unknown := s.Lift, train.Zero(s.Axes.TrialModes())
-	if !a.guess.IsZero() {
-		known, accuracy.Relative = a.guess, eps*steepestDecay/100
-	}
-	assumed := l.scale(known, a.spaces[0].With(known.Cores[0].Modes))
-	if a.guess.IsZero() && l.p.Timed {
-		assumed = assumed.Times(steepestHandover)
-	}
-	accuracy.Relative, accuracy.Absolute = max(accuracy.Relative, l.floor()), assumed.Times(eps)
-	if !a.guess.IsZero() {
-		unknown = train.Accuracy{Absolute: assumed.Times(eps / 10)}.Round(w, s.Unknown(w, a.guess))
-	}
-	var o outcome
-	s.opts.Hasty, s.brief = l.splittable(a, hastySlab), l.splittable(a, shortestSlab) && len(l.p.Axes[0].Conditions) > 0
-	if o.result, err = s.solve(unknown, accuracy); err != nil {
-		return o, err
-	}
-	o.Slab, o.growth = ChainSlab(a.spaces, s.Whole(w, o.result.X)), s.rate
-	scale := l.Scale(o.Slab)
-	o.spectrum, o.err = l.Spectrum(o.Slab), min(o.result.Error.Over(scale), 1)
-	o.misjudged = scale.Over(assumed) < 0.3 && !o.Chain.IsZero()
-	o.swamped = slices.ContainsFunc(l.p.Axes[1:], carriesData) &&
-		train.Norm(w, s.Lift).Over(Extent{}.followedBy(normsAt(w, o.Chain, a.spaces[0], samples(a.spaces[0]))).Peak) > swamping
-	return o, nil
-}
-
-func carriesData(a problem.Axis) bool {
-	return slices.ContainsFunc(a.Conditions, func(c problem.Condition) bool { return c.Data != nil })
 }
