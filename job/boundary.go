@@ -73,10 +73,12 @@ func (r *reader) readBoundary() {
 	}
 	shared := map[digest]*problem.Chain{}
 	known := digests{}
-	for _, d := range all.list {
-		if r.fault != nil {
-			return
-		}
+	if r.fault != nil {
+		return
+	}
+	// check keeps the fault.
+	_ = r.scope.Each(len(all.list), func(k int) error {
+		d := all.list[k]
 		conditions, err := r.scope.Boundary(d.source, d.faces)
 		r.check(d.source, err)
 		for i, c := range conditions {
@@ -86,7 +88,8 @@ func (r *reader) readBoundary() {
 			c.Data = shared[known.of(c.Data)]
 			p.Axes[d.faces[i].Site].Conditions[d.slots[i]] = c
 		}
-	}
+		return err
+	})
 	for site := 1; site <= p.Dim() && r.fault == nil; site++ {
 		r.checkConditions(site)
 	}

@@ -85,13 +85,16 @@ func (a *adder) arc(site int, e edge) {
 	a.arcs[site] = append(a.arcs[site], e)
 }
 
+// insertWork is the work of adding one edge to a sum.
+const insertWork = 3
+
 func (a *adder) insert(b *builder, c *chain) {
 	if len(c.steps) == 0 {
 		a.constant.add(c.scale)
 	}
 	from, scale, shared := int32(notBegun), c.scale, true
 	for i, s := range c.steps {
-		b.spend(3 * len(s.edges))
+		b.spend(insertWork * len(s.edges))
 		last := i == len(c.steps)-1
 		if shared = shared && !last && len(s.edges) == 1; shared {
 			key := prefix{from, int32(s.site), s.edges[0].label}

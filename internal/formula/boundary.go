@@ -39,14 +39,13 @@ func (s *Scope) Boundary(source Source, faces []Face) ([]problem.Condition, erro
 	if conditions != nil || fault != nil && (!fault.inseparable || s.work > s.allowance()) {
 		return conditions, asError(fault)
 	}
-	progress := forecast{left: len(faces), mark: s.work}
-	for _, face := range faces {
-		if fault := s.compile(source, true, &face, func(b *builder, t term) {
-			conditions = append(conditions, b.conditions(b.restrict(t, face.Site, s.position(face)), []Face{face})...)
-			progress.done(b)
-		}); fault != nil {
-			return nil, fault
-		}
+	conditions = make([]problem.Condition, len(faces))
+	if err := s.Each(len(faces), func(i int) error {
+		return asError(s.compile(source, true, &faces[i], func(b *builder, t term) {
+			conditions[i] = b.conditions(b.restrict(t, faces[i].Site, s.position(faces[i])), faces[i:i+1])[0]
+		}))
+	}); err != nil {
+		return nil, err
 	}
 	return conditions, nil
 }

@@ -113,6 +113,8 @@ func (b *builder) checkOrder(order int) {
 func (b *builder) differentiate(e *expr, site int) term {
 	b.spend(8 + len(e.terms)/16)
 	switch e.op {
+	case opOversize:
+		panic(errWriteOut)
 	case opVariable:
 		return b.float(1)
 	case opAt:
@@ -169,7 +171,8 @@ func (b *builder) restrict(t term, site int, x float64) term {
 	var visit func(t term) term
 	visit = func(t term) term {
 		e := t.e
-		if !e.hasX || site < int(e.lo) || site > int(e.hi) {
+		// A sum over many axes is no smaller for the loss of one.
+		if !e.hasX || site < int(e.lo) || site > int(e.hi) || e.op == opOversize && site > 0 {
 			return t
 		}
 		r, ok := done[e]
@@ -191,6 +194,8 @@ func (b *builder) restrict(t term, site int, x float64) term {
 // rebuild returns e with visit applied to its operands or, for an opAt, its value at x.
 func (b *builder) rebuild(e *expr, x float64, visit func(term) term) term {
 	switch e.op {
+	case opOversize:
+		panic(errWriteOut)
 	case opAt:
 		return b.number(b.program(e.inner()).at(x))
 	case opLap:

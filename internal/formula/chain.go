@@ -73,6 +73,16 @@ func (c *chain) width() int {
 	return width
 }
 
+func (c *chain) edges() int {
+	n := 0
+	if c != nil {
+		for _, s := range c.steps {
+			n += len(s.edges)
+		}
+	}
+	return n
+}
+
 // path reports whether the chain is a single product of labels.
 func (c *chain) path() bool {
 	return !slices.ContainsFunc(c.steps, func(s step) bool { return len(s.edges) > 1 })

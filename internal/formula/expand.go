@@ -113,32 +113,6 @@ func (b *builder) series(n *node, f *frame) term {
 	return term{t.c.div(divisor), t.e}
 }
 
-func (b *builder) loop(n *node, f *frame) term {
-	var from, to int
-	if len(n.args) == 3 {
-		from, to = b.integer(n.args[0], f), b.integer(n.args[1], f)
-	} else {
-		from, to = 1, b.dim(n)
-	}
-	count, repeats := max(to-from+1, 0), f.repeats
-	if f.repeats *= float64(count); f.repeats > MaxTerms {
-		panic(n.fault("shorten the ranges, or write a nested sum as a product of sums",
-			"%s expands to more than %d terms, the limit, with the loops around it", n.quote(), MaxTerms))
-	}
-	var parts []term
-	progress := b.forecast(count)
-	for i := range count {
-		f.indices[n.level] = from + i
-		parts = append(parts, b.expand(n.args[len(n.args)-1], f))
-		progress.done(b)
-	}
-	f.repeats = repeats
-	if n.name == "sum" {
-		return b.sum(parts...)
-	}
-	return b.product(parts...)
-}
-
 func (b *builder) dim(n *node) int {
 	if b.scope.Dim == 0 {
 		panic(n.fault("give a number", "the dimension cannot depend on itself"))
@@ -235,6 +209,10 @@ func (b *builder) apply(n *node, f *frame) term {
 	}
 	if n.name != "dx" && len(n.args) != 1 {
 		panic(n.fault("write "+n.name+"(...) around a single expression", "%s takes one argument, not %d", n.name, len(n.args)))
+	}
+	if slices.Contains([]string{"dx", "dt", "dtt", "dn"}, n.name) {
+		b.differentiating++
+		defer func() { b.differentiating-- }()
 	}
 	t := b.expand(n.args[0], f)
 	switch n.name {

@@ -121,6 +121,9 @@ func (b *builder) checkChain(c *chain, faces []Face) {
 
 // export writes a polished chain out on every site.
 func (b *builder) export(c *chain) *problem.Chain {
+	if b.oversize != nil {
+		panic(errWriteOut)
+	}
 	if c == nil {
 		return nil
 	}

@@ -16,7 +16,7 @@ const (
 	opPower              // terms[0]^terms[1], where the exponent varies
 	opUnknown            // u, differentiated c times along each term's site
 	opLap                // the Laplacian of terms[0]; written out, it could cost d^2
-	opSin                // this and those below are functions of terms[0]
+	opSin                // this and those up to opSign are functions of terms[0]
 	opCos
 	opTan
 	opSinh
@@ -27,6 +27,7 @@ const (
 	opAbs
 	opErf
 	opSign
+	opOversize // a sum past the limits, which is not written out
 )
 
 // anySite is the site of opVariable.

@@ -6,7 +6,8 @@
 // chain for each degree in u, by sums (add.go), products (chain.go) and the laws
 // of exp, log, sin and powers (compose.go), each brought back to the fewest
 // states (minimize.go). For chains of bounded width, time and memory are about
-// linear in the number of terms written out.
+// linear in the number of terms written out. Work is counted (work.go), and a sum
+// that would pass a limit is refused from a sample of its terms (rehearse.go).
 package formula
 
 import (
@@ -32,6 +33,8 @@ type Scope struct {
 	Box []Interval
 	// work counts against the allowance, for all formulas together.
 	work int
+	// writeOut turns rehearsals off.
+	writeOut bool
 }
 
 // builder compiles one formula. Nothing is shared between two, so neither can change the other's bits.
@@ -43,6 +46,16 @@ type builder struct {
 	// face is where dn points. faceBound tells that the result holds for that face alone.
 	face      *Face
 	faceBound bool
+
+	// heavy tells that a sum has taken noticeable work, and differentiating counts the derivatives around here.
+	heavy           bool
+	differentiating int
+	// oversize is the fault of the opOversize, if there is one. exhausting tells that it is about work.
+	oversize   *Error
+	exhausting bool
+	// In a rehearsal, the sum pinned keeps only its term of index pin.
+	pinned *node
+	pin    int
 
 	one, variable *expr
 	coordinates   map[int]*expr
@@ -64,20 +77,35 @@ type builder struct {
 	reducer   reducer
 }
 
+func (s *Scope) builder(here *span, face *Face) *builder {
+	return &builder{
+		scope: s, here: here, face: face, coordinates: map[int]*expr{},
+		exprs: map[uint64]*expr{}, instances: map[instance]term{}, params: map[string]term{}, derivatives: map[sited]term{},
+		programs: map[*expr]*program{}, curves: map[*expr]*curve{}, profiles: map[placed]profile{}, checked: map[placed]bool{},
+		labels: map[labelKey]*label{}, products: map[[2]*expr]*expr{}, separated: map[*expr]polynomial{},
+	}
+}
+
+// begin makes the expressions that every formula needs.
+func (b *builder) begin() {
+	b.one, b.variable = b.intern(opProduct, 0), b.intern(opVariable, anySite)
+	b.identity = b.label(b.one, "")
+}
+
 // compile parses and expands a formula, and hands it to use.
 func (s *Scope) compile(source Source, equation bool, face *Face, use func(*builder, term)) *Error {
-	return catch(func() {
-		b := &builder{
-			scope: s, here: &span{&source, 0, len(source.Text)}, face: face, coordinates: map[int]*expr{},
-			exprs: map[uint64]*expr{}, instances: map[instance]term{}, params: map[string]term{}, derivatives: map[sited]term{},
-			programs: map[*expr]*program{}, curves: map[*expr]*curve{}, profiles: map[placed]profile{}, checked: map[placed]bool{},
-			labels: map[labelKey]*label{}, products: map[[2]*expr]*expr{}, separated: map[*expr]polynomial{},
-		}
+	b, start := s.builder(&span{&source, 0, len(source.Text)}, face), s.work
+	fault := catch(func() {
 		b.spend(len(source.Text))
-		b.one, b.variable = b.intern(opProduct, 0), b.intern(opVariable, anySite)
-		b.identity = b.label(b.one, "")
+		b.begin()
 		use(b, b.expand(parse(&source, equation), &frame{repeats: 1}))
 	})
+	if b.oversize == nil || fault == b.oversize {
+		return fault
+	}
+	s.work, s.writeOut = start, true
+	defer func() { s.writeOut = false }()
+	return s.compile(source, equation, face, use)
 }
 
 func asError(fault *Error) error {
@@ -155,7 +183,7 @@ type Function struct {
 // Function compiles any formula without u. It has an allowance of work to itself.
 func (s *Scope) Function(source Source) (f Function, err error) {
 	own := *s
-	own.work = 0
+	own.work, own.writeOut = 0, true
 	err = asError(own.compile(source, false, nil, func(b *builder, t term) {
 		b.refuseU(t)
 		p, _ := b.assemble(t.e)

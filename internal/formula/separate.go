@@ -47,6 +47,8 @@ func (b *builder) separateTerm(t term) polynomial {
 // separate returns the chains of an expression.
 func (b *builder) separate(e *expr) polynomial {
 	switch e.op {
+	case opOversize:
+		b.refuseOversize()
 	case opAt:
 		return polynomial{{0, unity, []step{single(int(e.lo), b.label(e.inner(), ""))}}}
 	case opUnknown:
