@@ -33,6 +33,7 @@ func (r *run) solveByAuto() (*Result, error) {
 	return r.result(answer, 0)
 }
 
+// recordStep adds the ladder's last solve to the history, and to the point from which to resume.
 func (r *run) recordStep() {
 	status, estimate := r.ladder.Status(), -1.0
 	if r.ladder.Coarse != nil {

@@ -33,7 +33,7 @@ const (
 // Record is one row of a solve's history. Every number is finite.
 type Record struct {
 	Update int
-	// Stage names the phase of the solve, such as "stage 1" or "refine".
+	// Stage names the phase of the solve, such as "stage 1", "level 2" or "fit".
 	Stage string
 	Rank  int
 	Loss  float64
@@ -46,7 +46,7 @@ type Record struct {
 // several processes, every process calls Solve with the same problem and Resume.
 type Options struct {
 	Team *mpi.Team
-	// Resume is the state that Checkpoint was given in an earlier solve of the same equation.
+	// Resume is the state that Checkpoint was given in an earlier solve of the same problem.
 	Resume state.Arrays
 	// Progress is called with each new row of the history.
 	Progress func(Record)

@@ -11,7 +11,8 @@ import (
 // Profile returns, for each row of rows, the norm of cp + t after their first
 // site is contracted with that row. With the values of a time basis as rows,
 // these are the norms over space at those times. Sums of Gram matrices serve
-// while cp and t cancel by less than six digits. Past that the sum is
+// while cp and t cancel by less than six digits in the last row; the other
+// norms are then good to about 1e-8 of their terms. Past that the sum is
 // orthogonalised, which is good to a rounding error of its terms.
 func Profile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matrix) []cpfactor.Scaled {
 	if cp.Rank() == 0 {

@@ -2,7 +2,8 @@
 //
 // The unknown is a train. With all its other cores fixed and orthonormal, the
 // Galerkin equation for one core is small, and GMRES solves it, preconditioned
-// by the operator's one-axis parts. A second, narrow train follows the
+// by the operator's one-axis parts. Where those are the whole operator, the
+// preconditioner alone solves it. A second, narrow train follows the
 // preconditioned residual. After each local solve its directions join the
 // unknown's states, and those that do not pay are rounded away on the next
 // sweep. So the width grows where the error is, and the sweeps do not stall as
@@ -60,8 +61,8 @@ const (
 type Result struct {
 	X       *train.Train
 	Outcome Outcome
-	// Error estimates the norm of X's error, by how far the last sweep moved it
-	// and by the preconditioned residual.
+	// Error estimates the norm of X's error, by how far its sweep moved it, by the
+	// preconditioned residual, and by the rounding that a resonance amplifies.
 	Error  cpfactor.Scaled
 	Spread Spread
 }

@@ -74,6 +74,7 @@ type spectral struct {
 	basis    linalg.Matrix
 }
 
+// prepare lays the equation out for sweeps. precision is that of Options.
 func prepare(w *linalg.Work, op discrete.Operator, rhs *train.Train, precision float64) *prepared {
 	split, last := NewSplit(op), len(op)-1
 	p := &prepared{eigenvectors: make([]linalg.Matrix, len(op)), separable: separable(op)}

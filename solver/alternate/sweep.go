@@ -25,7 +25,7 @@ type frame struct {
 	mass linalg.Matrix
 }
 
-// bond has the frames of the unknown and of its preconditioned residual.
+// bond has the frames of the unknown, x, and of its preconditioned residual, z.
 type bond struct{ x, z frame }
 
 // sweeper always sweeps from the first site to the last, and then mirrors

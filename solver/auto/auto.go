@@ -13,7 +13,7 @@ import (
 const (
 	// margin is how far below the tolerance the levels aim, to leave room for the fit.
 	margin = 3
-	// fitBudget is the operations that a fit may take beyond what the solve took.
+	// fitBudget is the operations that a fit may take beyond what the solve took. Levels that took more count as dear.
 	fitBudget = 2e10
 )
 
@@ -81,12 +81,13 @@ func (m *Method) Conclude() (*Answer, error) {
 	return m.Settle(limit)
 }
 
-// limited reports whether the job limits the modes or the rank.
+// limited reports whether the job limits the rank, or the modes in space.
 func (m *Method) limited() bool {
 	return m.Problem.Interactions > 0 || m.Problem.Settings.MaxRank < problem.DefaultMaxRank || m.Problem.SetsModes()
 }
 
-// finish fits a draft whose own error is the given share of the tolerance.
+// finish fits a draft whose own error is the given share of the tolerance. A fit
+// that misses the tolerance is tightened twice, and then gives way to the chain form.
 func (m *Method) finish(d draft, excess float64) (*Answer, error) {
 	eps := m.pointwise() * (1 - excess) / refine.Safety
 	for try := 0; ; try++ {

@@ -11,7 +11,7 @@ import (
 )
 
 // Doubt returns the error of the coarse level, which bounds that of the fine one.
-// Without both, it is as large as the solution.
+// Without both, it is as large as the solution, and too large for any absolute tolerance.
 func (l *Ladder) Doubt() Estimate {
 	if l.Coarse == nil {
 		one := Extent{cpfactor.Scaled{Frac: 1}, cpfactor.Scaled{Frac: 1}}
@@ -34,6 +34,7 @@ func (l *Ladder) Estimate(s *solution.Solution, fromFine bool) Estimate {
 	return l.estimate(gap)
 }
 
+// estimate adds the fine level's own error and rounding to a distance from that level.
 func (l *Ladder) estimate(gap Extent) Estimate {
 	norm := l.Fine.Norm
 	own := Extent{norm.End.Max(l.negligible()), norm.Peak.Max(l.negligible())}.times(l.Fine.Own)

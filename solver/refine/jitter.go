@@ -19,6 +19,7 @@ type jitter struct{ *rand.Rand }
 // noise returns a random error of two or three units in the last place of size.
 func (j jitter) noise(size float64) float64 { return size * train.Noise * (j.Float64() - 0.5) }
 
+// data returns t with noise in proportion to the norm of a typical fibre of each core.
 func (j jitter) data(t *train.Train) *train.Train {
 	out := t.Copy()
 	for site, c := range t.Cores {

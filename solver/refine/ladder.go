@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	// firstEps is the accuracy of the first level, unless the goal is near it.
 	firstEps = 1e-3
 	// witnessStep is how much more accurate than a level its witness is, at the least.
 	witnessStep = 6
@@ -47,7 +48,8 @@ type Ladder struct {
 	Steps  int
 	status Status
 	// idle counts the latest levels that did not halve the gap.
-	idle   int
+	idle int
+	// probed is set once the probe has been made, whatever it found.
 	probed bool
 	// thinLift is set once a lift of low degree has proved much larger than the solution.
 	thinLift bool
@@ -55,9 +57,10 @@ type Ladder struct {
 	next *Level
 	try  attempt
 
-	w        *linalg.Work
-	p        *problem.Problem
-	pause    func() error
+	w     *linalg.Work
+	p     *problem.Problem
+	pause func() error
+	// floating and contrast are discrete.Floating and discrete.Contrast of the problem.
 	floating bool
 	contrast float64
 	// skips has, for each site, the modes that hold most of the equation's coefficients.
@@ -112,7 +115,8 @@ func (l *Ladder) nextEps(goal float64) float64 {
 }
 
 // Step makes one solve of one slab, on the way to a level whose relative
-// accuracy is goal. It reports whether that completed a level.
+// accuracy is goal. If the ladder is that deep already and not Confirmed, it makes
+// the whole probe instead. It reports whether the ladder then stands between two levels.
 func (l *Ladder) Step(goal float64) (complete bool, err error) {
 	after := *l
 	if complete, err = after.step(goal); err == nil {

@@ -13,8 +13,11 @@ type Limit int
 // The limits.
 const (
 	None Limit = iota
+	// Modes is an axis, or a span of time, that is unresolved and can be refined no further.
 	Modes
+	// Rank is a train at its largest width, or a fit at its largest rank.
 	Rank
+	// Rounding is a stall at an error small enough for a solution to exist.
 	Rounding
 	// Divergence is a solve that goes nowhere: the problem may have no solution, or one that blows up.
 	Divergence

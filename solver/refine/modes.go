@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// maxModes is where growth along an axis stops, unless the job asks for more.
+	// maxModes is where growth along an axis stops, unless the job or its data asks for more.
 	// The level after that is half as fine again, to measure what is missing.
 	maxModes = 513
 	// maxTimeModes is where a slab is split instead.
@@ -151,6 +151,7 @@ func (l *Ladder) limit(site int) int {
 	return max(maxModes, l.p.Axes[site].Modes|1, size(l.needs[site]%discrete.Unresolved*3/2))
 }
 
+// resolve is discrete.ResolveSlab within the problem's whole span of time.
 func (l *Ladder) resolve(spaces []basis.Space, eps float64, chains ...*problem.Chain) ([]int, error) {
 	span := spaces[0]
 	span.Lo, span.Hi = 0, l.p.Axes[0].Hi

@@ -19,6 +19,7 @@ const (
 	hastySlab = 1.0 / 128
 	// lostSlab is, as a share of the time so far, how short a slab that cannot be solved must be to mark a blow-up.
 	lostSlab = 3e-4
+	// maxSlabs is the number of slabs in a level beyond which none is split.
 	maxSlabs = 4000
 	// steepestDecay is how far the norm may fall within a slab. Errors scale with
 	// a slab's largest norm, and the tolerance with the norm at the end.

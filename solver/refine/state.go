@@ -1,8 +1,6 @@
 package refine
 
-import (
-	"tsmpi/solver/state"
-)
+import "tsmpi/solver/state"
 
 // Transfer writes the ladder to a tape, or reads it from one.
 func (l *Ladder) Transfer(t *state.Tape) {

@@ -30,6 +30,7 @@ type system struct {
 	paused float64
 }
 
+// newSystem discretises the equation for an attempt, with rounding errors of its own.
 func (l *Ladder) newSystem(a attempt) (*system, error) {
 	w, p, spaces := l.w, l.p, a.spaces
 	s := &system{w: w, opts: alternate.Options{Precision: min(a.eps/1e3, 1e-9), Seed: p.Settings.Seed + uint64(l.Steps)<<32, Pause: l.pause}}
@@ -61,6 +62,7 @@ func (l *Ladder) newSystem(a attempt) (*system, error) {
 	return s, err
 }
 
+// stiffness returns system.stiffness for a restricted operator, or 1 if its parts show none.
 func stiffness(op discrete.Operator) float64 {
 	least := math.Inf(1)
 	for _, part := range alternate.NewSplit(op).Parts {
