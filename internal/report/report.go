@@ -65,6 +65,9 @@ func verdict(run Run) string {
 	if run.Tolerance > 0 {
 		estimate += fmt.Sprintf(", and the tolerance is %g", run.Tolerance)
 	}
+	if run.Result.Status == solver.Converged && run.Result.Estimate > run.Tolerance {
+		estimate += "; the absolute tolerance is met"
+	}
 	opening := map[solver.Status]string{
 		solver.Converged: "Converged", solver.Finished: "Finished, with no tolerance to meet",
 		solver.NotConverged: "Not converged", solver.Interrupted: "Interrupted",

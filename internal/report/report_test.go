@@ -72,6 +72,15 @@ func TestEveryShapeGivesASmallPageOfSoundFigures(t *testing.T) {
 	}
 }
 
+func TestTheVerdictNamesAnAbsoluteToleranceThatDecided(t *testing.T) {
+	for estimate, want := range map[float64]bool{1e-7: false, 0.5: true} {
+		got := verdict(Run{Tolerance: 1e-6, Result: &solver.Result{Status: solver.Converged, Estimate: estimate}})
+		if strings.Contains(got, "absolute tolerance") != want {
+			t.Errorf("at an estimate of %g the verdict is %q", estimate, got)
+		}
+	}
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	const markup = "</pre><b>"
 	r := run(solutiontest.Shape{Dim: 1, Modes: 3, Rank: 1}, "cp", 4)
