@@ -76,6 +76,19 @@ func TestResumesToATighterTolerance(t *testing.T) {
 	}
 }
 
+func TestAdamKeepsItsModesUnderATighterTolerance(t *testing.T) {
+	at := func(tolerance string) *problem.Problem {
+		return parse(t, slices.Concat(methods["adam"], []string{"time.end=0.01", "time.initial=exp(2*sin(2*x[1]))/9", "equation.pde=dt(u) = lap(u)", tolerance})...)
+	}
+	modes := func(r *solver.Result) int { return r.Solution.Slabs[0].Spaces[1].Modes }
+	first, saved := solveFor(t, at("solver.tolerance=1e-4"), 3, nil)
+	fresh, _ := solveFor(t, at("solver.tolerance=1e-8"), 1, nil)
+	resumed, _ := solveFor(t, at("solver.tolerance=1e-8"), 0, saved)
+	if modes(fresh) <= modes(first) || modes(resumed) != modes(first) || resumed.ResumedFrom == 0 {
+		t.Errorf("%d modes at first, %d afresh, and %d resumed from update %d", modes(first), modes(fresh), modes(resumed), resumed.ResumedFrom)
+	}
+}
+
 func TestAStateThatIsCutShortIsRefused(t *testing.T) {
 	p, random := parse(t), rand.New(rand.NewPCG(0, 0))
 	_, saved := solveFor(t, p, 12, nil)

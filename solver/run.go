@@ -25,8 +25,8 @@ const (
 	// The processes agree on requests and on the clock after this much work, or this many pauses.
 	pollFlops  = 5e7
 	pollPauses = 64
-	// runKey names the array of the state that is not the trainer's.
-	runKey = "run"
+	// These name the arrays of the state that are not the trainer's: the tape, and the modes that Adam trains on.
+	runKey, modesKey = "run", "modes"
 )
 
 // tally is what a solve has done.
@@ -66,7 +66,7 @@ func newRun(p *problem.Problem, opts Options) (*run, error) {
 		return nil, err
 	}
 	if p.Settings.Method == problem.Adam {
-		if r.stages, err = newStages(p, opts.Team); err != nil {
+		if r.stages, err = newStages(p, opts.Team, opts.Resume[modesKey]); err != nil {
 			return nil, err
 		}
 	}
@@ -172,6 +172,7 @@ func (r *run) checkpoint() error {
 	arrays := state.Arrays{}
 	if r.stages != nil {
 		maps.Copy(arrays, r.stages.trainer.State())
+		arrays[modesKey] = r.stages.modes
 	}
 	var err error
 	failed := []float64{0}

@@ -25,6 +25,8 @@ const (
 // stages is the Adam method under way.
 type stages struct {
 	trainer *adam.Trainer
+	// modes has the trainer's mode count on each site, as a checkpoint holds it.
+	modes []float64
 	// best is the iterate with the smallest estimate so far, if any.
 	best []solution.Slab
 	// estimate is the latest, or negative; judged is the update at which it was made.
@@ -54,13 +56,28 @@ func adamSpaces(p *problem.Problem) ([]basis.Space, error) {
 	return spaces, nil
 }
 
-func newStages(p *problem.Problem, team linalg.Team) (*stages, error) {
+// newStages starts the method. Mode counts that the job leaves out are chosen
+// once: a resumed solve passes the earlier ones, whatever its tolerance now is.
+func newStages(p *problem.Problem, team linalg.Team, earlier []float64) (*stages, error) {
 	spaces, err := adamSpaces(p)
 	if err != nil {
 		return nil, err
 	}
-	trainer, err := adam.New(p, spaces, team)
-	return &stages{trainer: trainer, estimate: -1}, err
+	for j, modes := range earlier {
+		n := int(modes)
+		if len(earlier) != len(spaces) || n < 1 || n > problem.MaxModes || n != discrete.Fitted(spaces[j], n) {
+			return nil, state.ErrDamaged
+		}
+		if p.Axes[j].Modes == 0 {
+			spaces[j].Modes = n
+		}
+	}
+	s := &stages{estimate: -1}
+	for _, space := range spaces {
+		s.modes = append(s.modes, float64(space.Modes))
+	}
+	s.trainer, err = adam.New(p, spaces, team)
+	return s, err
 }
 
 func (s *stages) transfer(t *state.Tape, sites int) {
