@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"tsmpi/simd/linalg"
 	"tsmpi/solver/auto"
 	"tsmpi/solver/refine"
 )
@@ -65,6 +66,8 @@ func (r *run) advice(a *auto.Answer) (limit, advice string) {
 	switch {
 	case errors.Is(r.halt, errOutOfTime):
 		return "time", fmt.Sprintf("the time limit of %v ran out; raise solver.max_time and add --resume", s.MaxTime)
+	case r.stages != nil && !linalg.Finite(r.stages.loss):
+		return "steps", "Adam's loss overflowed, and it stopped early; lower the rate in solver.stages"
 	case r.stages != nil && a.Limit == refine.None:
 		return "steps", `Adam took all its steps; add stages or steps to solver.stages, raise the mode counts, or use solver.method = "auto"`
 	case a.Limit == refine.Rank:
