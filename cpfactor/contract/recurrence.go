@@ -2,6 +2,7 @@ package contract
 
 import (
 	"math"
+	"slices"
 
 	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/operator"
@@ -28,37 +29,63 @@ type Recurrence struct {
 }
 
 type step struct {
+	*programs
+	input, before, after int // first rows on the tape
+	right                int
+}
+
+// programs take the states across a site, and their derivatives back to its
+// inputs and to the states before it. Sites that are alike share them.
+type programs struct {
 	forward, toInputs, toStates simd.Program
-	input, before, after        int // first rows on the tape
-	right                       int
 	single                      bool // the site has one edge
+}
+
+// link is an edge whose block has become the number of an input.
+type link struct {
+	from, to, input int
+	weight          float64
 }
 
 // NewRecurrence compiles o. The inputs of site j stand for blocks[j], in that order.
 func NewRecurrence(o *operator.Operator, blocks [][]*operator.Block) *Recurrence {
 	r := &Recurrence{steps: make([]step, len(o.Sites)), scale: o.Scale, states: 1}
+	var previous []link
 	for j, site := range o.Sites {
 		s := &r.steps[j]
 		s.input, s.before, s.after, s.right = r.inputs, r.states-site.Left, r.states, site.Right
 		r.inputs, r.states = r.inputs+len(blocks[j]), r.states+site.Right
 		r.widest = max(r.widest, len(blocks[j]), site.Right)
-		s.single = len(site.Edges) == 1
-		number := map[*operator.Block]int{}
+		number, links := map[*operator.Block]int{}, make([]link, len(site.Edges))
 		for i, b := range blocks[j] {
 			number[b] = i
 		}
-		forward, toInputs, toStates := s.forward.Summing(), s.toInputs.Summing(), s.toStates.Summing()
-		for _, e := range site.Edges {
-			forward(e.To, e.Weight, e.From, number[e.Block])
-			toInputs(number[e.Block], e.Weight, e.From, e.To)
-			if j > 0 {
-				toStates(e.From, e.Weight, e.To, number[e.Block])
-			}
+		for i, e := range site.Edges {
+			links[i] = link{e.From, e.To, number[e.Block], e.Weight}
+		}
+		if j > 1 && slices.Equal(links, previous) {
+			s.programs = r.steps[j-1].programs
+		} else {
+			s.programs, previous = compile(links, j == 0), links
 		}
 		r.ForwardFlops += s.forward.Flops()
 		r.BackwardFlops += s.toInputs.Flops() + s.toStates.Flops()
 	}
 	return r
+}
+
+// compile returns the programs of a site. Nothing comes before the first.
+func compile(links []link, first bool) *programs {
+	p := &programs{single: len(links) == 1}
+	forward, toInputs, toStates := p.forward.Summing(), p.toInputs.Summing(), p.toStates.Summing()
+	for _, l := range links {
+		forward(l.to, l.weight, l.from, l.input)
+		toInputs(l.input, l.weight, l.from, l.to)
+		if !first {
+			toStates(l.from, l.weight, l.to, l.input)
+		}
+	}
+	return p
 }
 
 // Tape is the storage of one run of a recurrence. It serves one goroutine.
@@ -128,6 +155,13 @@ func (t *Tape) Result() ([]float64, cpfactor.Scaled) {
 // Seed returns the n numbers to fill before the sweep back: the derivatives of
 // the loss by the sums of Result.
 func (t *Tape) Seed() []float64 { return t.adjoint[:t.n] }
+
+// prefetch asks for what Backward will read of site j.
+func (t *Tape) prefetch(j int) {
+	s, next := &t.steps[j], &t.steps[j+1]
+	simd.Prefetch(t.values[s.input*t.n : next.input*t.n])
+	simd.Prefetch(t.partial[s.before*t.n : s.after*t.n])
+}
 
 // Backward returns the derivatives of the loss by the inputs of site j, which
 // hold until the next call. The sites go from the last to the first.

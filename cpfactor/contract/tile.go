@@ -117,6 +117,11 @@ func (s *Share) backward(c *column, left *Batch) {
 	t, height, dims, byTerm := &s.tape, left.place.size(), s.groups[left.Group].Dims, s.byTerm
 	stride, pulls := t.n/c.width, c.pullsFrom(left)
 	for j := len(dims) - 1; j >= 0; j-- {
+		if c.fleeting && j > 0 && left.Active { // the processor does not foresee a walk backwards
+			t.prefetch(j - 1)
+			simd.Prefetch(left.Gradient[j-1].Data)
+			simd.Prefetch(c.batch.Features[j-1].Data)
+		}
 		adjoint := t.Backward(j)
 		if c.fleeting {
 			c.project(j)
