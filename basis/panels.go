@@ -56,7 +56,17 @@ func node(lo, hi float64, i int) float64 { return lo + (hi-lo)*(1+panelRule.node
 // sample returns the panel on [lo, hi], stored in values.
 func (a *sampler) sample(values []float64, lo, hi float64) panel {
 	a.evaluate(values, lo, hi)
-	return panel{lo: lo, hi: hi, values: values, error: mismatch(values, a.f(lo), a.f(hi))}
+	return panel{lo: lo, hi: hi, values: values, error: mismatch(values, a.edge(lo), a.edge(hi))}
+}
+
+// edge returns the value at a panel's edge. At an end of the interval it is
+// taken just inside, as a jump at that very point is no part of the function.
+func (a *sampler) edge(x float64) float64 {
+	s, v := a.space, a.f(x)
+	if inside := min(max(x, math.Nextafter(s.Lo, s.Hi)), math.Nextafter(s.Hi, s.Lo)); inside != x && linalg.Finite(v) {
+		return a.f(inside)
+	}
+	return v
 }
 
 // evaluate fills values at the nodes of [lo, hi]. A lone point where the
