@@ -28,16 +28,22 @@ func (s *Scope) position(f Face) float64 {
 
 // Boundary compiles a condition for each of some faces, scaled so that the
 // highest normal derivative has the coefficient 1. They share one chain of data,
-// unless the data differs by face, as dn(g) does, or is separable only there.
+// unless it is separable only on the faces, or they are few and it differs by face.
 func (s *Scope) Boundary(source Source, faces []Face) ([]problem.Condition, error) {
 	var conditions []problem.Condition
+	faceBound := false
 	fault := s.compile(source, true, &faces[0], func(b *builder, t term) {
-		if !b.faceBound {
+		if faceBound = b.faceBound; !faceBound {
 			conditions = b.conditions(t, faces)
 		}
 	})
 	if conditions != nil || fault != nil && (!fault.inseparable || s.work > s.allowance()) {
 		return conditions, asError(fault)
+	}
+	if faceBound && len(faces) > manyFaces {
+		if conditions = s.marked(source, faces); conditions != nil {
+			return conditions, nil
+		}
 	}
 	conditions = make([]problem.Condition, len(faces))
 	if err := s.Each(len(faces), func(i int) error {

@@ -121,6 +121,8 @@ func (b *builder) differentiate(e *expr, site int) term {
 		return b.at(site, b.derive(e.terms[0], anySite))
 	case opLap:
 		return b.lap(b.derive(e.terms[0], site))
+	case opNormal:
+		return b.normal(b.derive(e.terms[0], site))
 	case opSum, opProduct:
 		var parts []term
 		for i, t := range e.terms {

@@ -183,22 +183,30 @@ func (b *builder) timesFunction(f, g *expr) *expr {
 	return product
 }
 
-// laplacian applies the Laplacian to a chain.
-func (b *builder) laplacian(c *chain) *chain {
+// secondDerivative is a site's term of the Laplacian.
+func (b *builder) secondDerivative(site int) *chain {
+	return &chain{1, unity, []step{single(site, b.label(b.one, "\x02"))}}
+}
+
+// overAxes applies to a chain the sum of an operator on each axis.
+func (b *builder) overAxes(c *chain, along func(site int) *chain) *chain {
 	if c == nil {
 		return nil
 	}
 	var operator adder
-	second := b.label(b.one, "\x02")
 	for site := 1; site <= b.scope.Dim; site++ {
-		operator.add(b, &chain{1, unity, []step{single(site, second)}})
+		operator.add(b, along(site))
 	}
 	known := map[[2]*label][]edge{}
 	z := b.zip(operator.sum(b), c, c.degree, func(p, q *label) []edge {
 		edges, ok := known[[2]*label{p, q}]
 		if !ok {
-			if edges = []edge{{label: q, weight: unity}}; p == second {
-				edges = b.leibniz(b.leibniz(edges, c.degree), c.degree)
+			edges = []edge{{label: q, weight: unity}}
+			for range p.padded(1)[0] {
+				edges = b.leibniz(edges, c.degree)
+			}
+			for i, e := range edges {
+				edges[i].label = b.label(b.timesFunction(p.f, e.label.f), e.label.orders)
 			}
 			known[[2]*label{p, q}] = edges
 		}

@@ -237,8 +237,7 @@ func (b *builder) apply(n *node, f *frame) term {
 		if b.face == nil {
 			panic(n.fault("write dx(u, i) for a derivative along an axis", "dn has a meaning only in a boundary condition"))
 		}
-		b.faceBound = b.faceBound || t.e.hasX
-		return b.derive(t, b.face.Site).times(fromFloat(b.face.outward()))
+		return b.normal(t)
 	}
 	return b.call(opSin+op(slices.IndexFunc(functions[:], func(f function) bool { return f.name == n.name })), t)
 }

@@ -27,6 +27,7 @@ const (
 	opAbs
 	opErf
 	opSign
+	opNormal   // the outward derivative of terms[0], on all marked faces at once
 	opOversize // a sum past the limits, which is not written out
 )
 

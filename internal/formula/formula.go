@@ -35,6 +35,8 @@ type Scope struct {
 	work int
 	// writeOut turns rehearsals off.
 	writeOut bool
+	// markers tells, while marked data is compiled, which sites have one.
+	markers []bool
 }
 
 // builder compiles one formula. Nothing is shared between two, so neither can change the other's bits.

@@ -55,6 +55,13 @@ func (b *builder) sample(on placed, points int) profile {
 		}
 		first = false
 	}
+	if p.size.zero() {
+		// A marked function has its size at the ends.
+		for _, x := range [...]float64{on.interval.Lo, on.interval.Hi} {
+			v := program.at(x)
+			p.size = p.size.add(v.mul(v).mul(fromFloat(float64(points) / 2)))
+		}
+	}
 	if p.size = p.size.div(fromFloat(float64(points))).pow(fromFloat(0.5)); p.size.zero() || !p.size.finite() {
 		p.size = unity
 	}

@@ -77,9 +77,11 @@ func (b *builder) separate(e *expr) polynomial {
 		p = parts.sum(b)
 	case opLap:
 		for _, c := range b.separate(e.inner()) {
-			parts.add(b, b.laplacian(c))
+			parts.add(b, b.overAxes(c, b.secondDerivative))
 		}
 		p = parts.sum(b)
+	case opNormal:
+		p = polynomial{b.overAxes(b.data(e.terms[0]), b.markedDerivative)}
 	case opProduct:
 		p = b.separateProduct(e.terms)
 	case opPower:
