@@ -12,7 +12,7 @@ const (
 	// tapeSize is for the tape of one tile, from the sweep forward to the sweep back.
 	tapeSize = 24 << 10
 	// bandSize is for the images of the right terms of a band, with their adjoints.
-	bandSize = 64 << 10
+	bandSize = 84 << 10
 )
 
 // Share is one worker's part of a sum over pairs.
@@ -26,9 +26,11 @@ type Share struct {
 	bands  []*band
 	tape   Tape
 	// byTerm has the features of the current left batch, with a row for each term.
-	byTerm []float64
-	spare  [2][]float64
-	ahead  lookahead
+	// Transposed is their length once they are there.
+	transposed int
+	byTerm     []float64
+	spare      [2][]float64
+	ahead      lookahead
 }
 
 // band is columns of tiles of one form. They are taken row by row, so that a
@@ -97,7 +99,7 @@ func (s *Share) addColumns(f *Form, right *Batch, lefts []*Batch) {
 		s.Flops += float64(left.place.size()*terms) * float64(f.pairFlops(count(left.Active, c.pullsFrom(left))))
 	}
 	width := max(8, tapeSize/(height*(f.recurrence.inputs+f.recurrence.states))&^7)
-	c.fleeting = len(lefts) == 1 && right.Active && f.imageFlops <= f.images && f.images*min(width, terms) > bandSize
+	c.fleeting = len(lefts) == 1 && right.Active && f.imageFlops <= f.images && f.images*min(width, terms) > 2*tapeSize
 	s.Flops += float64(terms * (count(!c.kept, c.fleeting)*f.imageFlops + count(c.pulls)*f.adjointFlops))
 	for ; c.offset < terms; c.offset += width {
 		c.width = min(width, terms-c.offset)

@@ -26,14 +26,10 @@ func (s *Share) contractBand(b *band, scale cpfactor.Scaled) (sum float64) {
 		c.open()
 	}
 	for i, left := range b.rows {
-		transposed := false
+		s.transposed = 0
 		for k, c := range b.columns {
 			if i < c.first {
 				break
-			}
-			if c.pullsFrom(left) && !transposed {
-				s.transpose(left)
-				transposed = true
 			}
 			s.ahead = lookahead{}
 			if len(b.rows) > residentRows && i+1 < len(b.rows) {
@@ -48,15 +44,6 @@ func (s *Share) contractBand(b *band, scale cpfactor.Scaled) (sum float64) {
 		}
 	}
 	return sum
-}
-
-// transpose copies a batch's features to byTerm, with the last site first.
-func (s *Share) transpose(b *Batch) {
-	dims, rest := s.groups[b.Group].Dims, s.byTerm
-	for j := len(dims) - 1; j >= 0; j-- {
-		simd.Transpose(dims[j], b.place.size(), b.Features[j].Data, b.Features[j].Stride, rest, dims[j])
-		rest = rest[dims[j]*b.place.size():]
-	}
 }
 
 // padded returns the least row length from height up at which width rows are
@@ -90,7 +77,8 @@ func (s *Share) contractTile(c *column, left *Batch, scale cpfactor.Scaled) floa
 // right term and a column for each left term, and runs the recurrence on them.
 func (s *Share) forward(c *column, left *Batch) {
 	t, height := &s.tape, left.place.size()
-	stride := padded(height, c.width)
+	stride, dims, end := padded(height, c.width), s.groups[left.Group].Dims, 0
+	transposes := c.pullsFrom(left) && s.transposed == 0
 	t.Start(c.form.recurrence, stride*c.width)
 	for row := t.partial[:t.n]; stride > height && len(row) > 0; row = row[stride:] {
 		clear(row[height:stride])
@@ -108,13 +96,18 @@ func (s *Share) forward(c *column, left *Batch) {
 			m := len(p.blocks) * c.width
 			simd.Gemm(true, false, m, height, p.rows, 1, c.place(j, p), m, x.Data[p.row*x.Stride:], x.Stride, 0, grams[p.first*t.n:], stride)
 		}
+		if transposes { // now, while the features are in the first-level cache
+			simd.Transpose(dims[j], height, x.Data, x.Stride, s.byTerm[end:], dims[j])
+			end += dims[j] * height
+		}
 		t.Forward(j)
 	}
+	s.transposed = max(s.transposed, end)
 }
 
 // backward takes the gradient by the Gram matrices to the left terms and to the images.
 func (s *Share) backward(c *column, left *Batch) {
-	t, height, dims, byTerm := &s.tape, left.place.size(), s.groups[left.Group].Dims, s.byTerm
+	t, height, dims, start := &s.tape, left.place.size(), s.groups[left.Group].Dims, s.transposed
 	stride, pulls := t.n/c.width, c.pullsFrom(left)
 	for j := len(dims) - 1; j >= 0; j-- {
 		if c.fleeting && j > 0 && left.Active { // the processor does not foresee a walk backwards
@@ -123,6 +116,7 @@ func (s *Share) backward(c *column, left *Batch) {
 			simd.Prefetch(c.batch.Features[j-1].Data)
 		}
 		adjoint := t.Backward(j)
+		start -= dims[j] * height
 		if c.fleeting {
 			c.project(j)
 		}
@@ -137,11 +131,8 @@ func (s *Share) backward(c *column, left *Batch) {
 				simd.Gemm(false, false, p.rows, height, m, 1, c.place(j, p), m, grams, stride, 1, g.Data[p.row*g.Stride:], g.Stride)
 			}
 			if pulls {
-				simd.Gemm(false, false, m, p.rows, height, 1, grams, stride, byTerm[p.row:], dims[j], 1, c.adjoint[p.image*c.width:], p.rows)
+				simd.Gemm(false, false, m, p.rows, height, 1, grams, stride, s.byTerm[start+p.row:], dims[j], 1, c.adjoint[p.image*c.width:], p.rows)
 			}
-		}
-		if pulls {
-			byTerm = byTerm[dims[j]*height:]
 		}
 	}
 }
