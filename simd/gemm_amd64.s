@@ -24,8 +24,14 @@ strip1:
 	JL   rest5
 
 loop4:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow6
+	CMPQ k+16(FP), $0x30
+	JGE  deep7
+	CMPQ beta+104(FP), $0x00
+	JE   shallow6
+	CMPQ k+16(FP), $0x20
+	JL   shallow6
+
+deep7:
 	MOVQ       SI, R9
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
@@ -60,7 +66,7 @@ shallow6:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step7:
+step8:
 	VMOVUPD      (R11), Y12
 	VMOVUPD      32(R11), Y13
 	VBROADCASTSD (R9), Y14
@@ -85,12 +91,12 @@ step7:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step7
+	JNZ          step8
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip8
+	JE           skip9
 	VBROADCASTSD alpha+24(FP), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
@@ -105,10 +111,10 @@ step7:
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 
-skip8:
+skip9:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip9
+	JE           skip10
 	VBROADCASTSD beta+104(FP), Y12
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Y12, Y0
@@ -130,7 +136,7 @@ skip8:
 	VFMADD231PD  32(R9), Y12, Y11
 	ADDQ         DI, R9
 
-skip9:
+skip10:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
@@ -154,24 +160,30 @@ skip9:
 	JGE     loop4
 
 rest5:
-	TESTQ      R8, R8
-	JZ         covered10
-	CMPQ       R8, $0x01
-	JNE        taller11
-	CMPQ       k+16(FP), $0x30
-	JL         shallow12
+	TESTQ R8, R8
+	JZ    covered11
+	CMPQ  R8, $0x01
+	JNE   taller12
+	CMPQ  k+16(FP), $0x30
+	JGE   deep14
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow13
+	CMPQ  k+16(FP), $0x20
+	JL    shallow13
+
+deep14:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow12:
+shallow13:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step13:
+step15:
 	VMOVUPD      (R9), Y2
 	VMOVUPD      32(R9), Y3
 	VBROADCASTSD (R8), Y4
@@ -180,43 +192,49 @@ step13:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step13
+	JNZ          step15
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip14
+	JE           skip16
 	VBROADCASTSD alpha+24(FP), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip14:
+skip16:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip15
+	JE           skip17
 	VBROADCASTSD beta+104(FP), Y2
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y2, Y0
 	VFMADD231PD  32(AX), Y2, Y1
 	ADDQ         DI, AX
 
-skip15:
+skip17:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered10
+	JMP     covered11
 
-taller11:
-	CMPQ       R8, $0x02
-	JNE        taller16
-	CMPQ       k+16(FP), $0x30
-	JL         shallow17
+taller12:
+	CMPQ R8, $0x02
+	JNE  taller18
+	CMPQ k+16(FP), $0x30
+	JGE  deep20
+	CMPQ beta+104(FP), $0x00
+	JE   shallow19
+	CMPQ k+16(FP), $0x20
+	JL   shallow19
+
+deep20:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow17:
+shallow19:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -225,7 +243,7 @@ shallow17:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step18:
+step21:
 	VMOVUPD      (R9), Y4
 	VMOVUPD      32(R9), Y5
 	VBROADCASTSD (R8), Y6
@@ -237,21 +255,21 @@ step18:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step18
+	JNZ          step21
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip19
+	JE           skip22
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip19:
+skip22:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip20
+	JE           skip23
 	VBROADCASTSD beta+104(FP), Y4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y4, Y0
@@ -261,20 +279,26 @@ skip19:
 	VFMADD231PD  32(AX), Y4, Y3
 	ADDQ         DI, AX
 
-skip20:
+skip23:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
 	VMOVUPD Y2, (SI)
 	VMOVUPD Y3, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered10
+	JMP     covered11
 
-taller16:
-	CMPQ       R8, $0x03
-	JNE        taller21
-	CMPQ       k+16(FP), $0x30
-	JL         shallow22
+taller18:
+	CMPQ R8, $0x03
+	JNE  taller24
+	CMPQ k+16(FP), $0x30
+	JGE  deep26
+	CMPQ beta+104(FP), $0x00
+	JE   shallow25
+	CMPQ k+16(FP), $0x20
+	JL   shallow25
+
+deep26:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -283,7 +307,7 @@ taller16:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow22:
+shallow25:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -294,7 +318,7 @@ shallow22:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step23:
+step27:
 	VMOVUPD      (R9), Y6
 	VMOVUPD      32(R9), Y7
 	VBROADCASTSD (R8), Y8
@@ -309,12 +333,12 @@ step23:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step23
+	JNZ          step27
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip24
+	JE           skip28
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
@@ -323,10 +347,10 @@ step23:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip24:
+skip28:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip25
+	JE           skip29
 	VBROADCASTSD beta+104(FP), Y6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y6, Y0
@@ -339,7 +363,7 @@ skip24:
 	VFMADD231PD  32(AX), Y6, Y5
 	ADDQ         DI, AX
 
-skip25:
+skip29:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
@@ -349,13 +373,19 @@ skip25:
 	VMOVUPD Y4, (SI)
 	VMOVUPD Y5, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered10
+	JMP     covered11
 
-taller21:
-	CMPQ       R8, $0x04
-	JNE        taller26
-	CMPQ       k+16(FP), $0x30
-	JL         shallow27
+taller24:
+	CMPQ R8, $0x04
+	JNE  taller30
+	CMPQ k+16(FP), $0x30
+	JGE  deep32
+	CMPQ beta+104(FP), $0x00
+	JE   shallow31
+	CMPQ k+16(FP), $0x20
+	JL   shallow31
+
+deep32:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -366,7 +396,7 @@ taller21:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow27:
+shallow31:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -382,7 +412,7 @@ shallow27:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step28:
+step33:
 	VMOVUPD      (R10), Y8
 	VMOVUPD      32(R10), Y9
 	VBROADCASTSD (R8), Y10
@@ -401,11 +431,11 @@ step28:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step28
+	JNZ          step33
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip29
+	JE           skip34
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
@@ -416,10 +446,10 @@ step28:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip29:
+skip34:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip30
+	JE           skip35
 	VBROADCASTSD beta+104(FP), Y8
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y8, Y0
@@ -435,7 +465,7 @@ skip29:
 	VFMADD231PD  32(AX), Y8, Y7
 	ADDQ         DI, AX
 
-skip30:
+skip35:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
@@ -448,13 +478,19 @@ skip30:
 	VMOVUPD Y6, (SI)
 	VMOVUPD Y7, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered10
+	JMP     covered11
 
-taller26:
-	CMPQ       R8, $0x05
-	JNE        taller31
-	CMPQ       k+16(FP), $0x30
-	JL         shallow32
+taller30:
+	CMPQ R8, $0x05
+	JNE  taller36
+	CMPQ k+16(FP), $0x30
+	JGE  deep38
+	CMPQ beta+104(FP), $0x00
+	JE   shallow37
+	CMPQ k+16(FP), $0x20
+	JL   shallow37
+
+deep38:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -467,7 +503,7 @@ taller26:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow32:
+shallow37:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -485,7 +521,7 @@ shallow32:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step33:
+step39:
 	VMOVUPD      (R10), Y10
 	VMOVUPD      32(R10), Y11
 	VBROADCASTSD (R8), Y12
@@ -507,12 +543,12 @@ step33:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step33
+	JNZ          step39
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip34
+	JE           skip40
 	VBROADCASTSD alpha+24(FP), Y10
 	VMULPD       Y10, Y0, Y0
 	VMULPD       Y10, Y1, Y1
@@ -525,10 +561,10 @@ step33:
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y10, Y9, Y9
 
-skip34:
+skip40:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip35
+	JE           skip41
 	VBROADCASTSD beta+104(FP), Y10
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y10, Y0
@@ -547,7 +583,7 @@ skip34:
 	VFMADD231PD  32(AX), Y10, Y9
 	ADDQ         DI, AX
 
-skip35:
+skip41:
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
 	ADDQ    DI, SI
@@ -563,10 +599,10 @@ skip35:
 	VMOVUPD Y8, (SI)
 	VMOVUPD Y9, 32(SI)
 	ADDQ    DI, SI
-	JMP     covered10
+	JMP     covered11
 
-taller31:
-covered10:
+taller36:
+covered11:
 	SUBQ $0x08, n+8(FP)
 	JZ   end2
 	MOVQ b_base+72(FP), AX
@@ -580,7 +616,7 @@ covered10:
 narrower3:
 	MOVQ    n+8(FP), AX
 	CMPQ    AX, $0x05
-	JL      narrower36
+	JL      narrower42
 	SUBQ    $0x04, AX
 	LEAQ    window<>+32(SB), CX
 	IMUL3Q  $-8, AX, AX
@@ -597,11 +633,17 @@ narrower3:
 	SHLQ    $0x03, DI
 	MOVQ    m+0(FP), R8
 	CMPQ    R8, $0x00000006
-	JL      rest38
+	JL      rest44
 
-loop37:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow39
+loop43:
+	CMPQ k+16(FP), $0x30
+	JGE  deep46
+	CMPQ beta+104(FP), $0x00
+	JE   shallow45
+	CMPQ k+16(FP), $0x20
+	JL   shallow45
+
+deep46:
 	MOVQ       SI, R9
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
@@ -616,7 +658,7 @@ loop37:
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
 
-shallow39:
+shallow45:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -636,7 +678,7 @@ shallow39:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step40:
+step47:
 	VMOVUPD      (R11), Y13
 	VMASKMOVPD   32(R11), Y0, Y14
 	VBROADCASTSD (R9), Y15
@@ -661,12 +703,12 @@ step40:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step40
+	JNZ          step47
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip41
+	JE           skip48
 	VBROADCASTSD alpha+24(FP), Y13
 	VMULPD       Y13, Y1, Y1
 	VMULPD       Y13, Y2, Y2
@@ -681,10 +723,10 @@ step40:
 	VMULPD       Y13, Y11, Y11
 	VMULPD       Y13, Y12, Y12
 
-skip41:
+skip48:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip42
+	JE           skip49
 	VBROADCASTSD beta+104(FP), Y13
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Y13, Y1
@@ -712,7 +754,7 @@ skip41:
 	VFMADD231PD  Y14, Y13, Y12
 	ADDQ         DI, R9
 
-skip42:
+skip49:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -733,27 +775,33 @@ skip42:
 	ADDQ       DI, SI
 	SUBQ       $0x00000006, R8
 	CMPQ       R8, $0x00000006
-	JGE        loop37
+	JGE        loop43
 
-rest38:
-	TESTQ      R8, R8
-	JZ         covered43
-	CMPQ       R8, $0x01
-	JNE        taller44
-	CMPQ       k+16(FP), $0x30
-	JL         shallow45
+rest44:
+	TESTQ R8, R8
+	JZ    covered50
+	CMPQ  R8, $0x01
+	JNE   taller51
+	CMPQ  k+16(FP), $0x30
+	JGE   deep53
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow52
+	CMPQ  k+16(FP), $0x20
+	JL    shallow52
+
+deep53:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow45:
+shallow52:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step46:
+step54:
 	VMOVUPD      (R9), Y3
 	VMASKMOVPD   32(R9), Y0, Y4
 	VBROADCASTSD (R8), Y5
@@ -762,19 +810,19 @@ step46:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step46
+	JNZ          step54
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip47
+	JE           skip55
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip47:
+skip55:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip48
+	JE           skip56
 	VBROADCASTSD beta+104(FP), Y3
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y3, Y1
@@ -782,24 +830,30 @@ skip47:
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         DI, AX
 
-skip48:
+skip56:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered43
+	JMP        covered50
 
-taller44:
-	CMPQ       R8, $0x02
-	JNE        taller49
-	CMPQ       k+16(FP), $0x30
-	JL         shallow50
+taller51:
+	CMPQ R8, $0x02
+	JNE  taller57
+	CMPQ k+16(FP), $0x30
+	JGE  deep59
+	CMPQ beta+104(FP), $0x00
+	JE   shallow58
+	CMPQ k+16(FP), $0x20
+	JL   shallow58
+
+deep59:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow50:
+shallow58:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -808,7 +862,7 @@ shallow50:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step51:
+step60:
 	VMOVUPD      (R9), Y5
 	VMASKMOVPD   32(R9), Y0, Y6
 	VBROADCASTSD (R8), Y7
@@ -820,21 +874,21 @@ step51:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step51
+	JNZ          step60
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip52
+	JE           skip61
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip52:
+skip61:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip53
+	JE           skip62
 	VBROADCASTSD beta+104(FP), Y5
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y5, Y1
@@ -846,20 +900,26 @@ skip52:
 	VFMADD231PD  Y6, Y5, Y4
 	ADDQ         DI, AX
 
-skip53:
+skip62:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
 	VMOVUPD    Y3, (SI)
 	VMASKMOVPD Y4, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered43
+	JMP        covered50
 
-taller49:
-	CMPQ       R8, $0x03
-	JNE        taller54
-	CMPQ       k+16(FP), $0x30
-	JL         shallow55
+taller57:
+	CMPQ R8, $0x03
+	JNE  taller63
+	CMPQ k+16(FP), $0x30
+	JGE  deep65
+	CMPQ beta+104(FP), $0x00
+	JE   shallow64
+	CMPQ k+16(FP), $0x20
+	JL   shallow64
+
+deep65:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -868,7 +928,7 @@ taller49:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow55:
+shallow64:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -879,7 +939,7 @@ shallow55:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step56:
+step66:
 	VMOVUPD      (R9), Y7
 	VMASKMOVPD   32(R9), Y0, Y8
 	VBROADCASTSD (R8), Y9
@@ -894,12 +954,12 @@ step56:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step56
+	JNZ          step66
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip57
+	JE           skip67
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
@@ -908,10 +968,10 @@ step56:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
 
-skip57:
+skip67:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip58
+	JE           skip68
 	VBROADCASTSD beta+104(FP), Y7
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y7, Y1
@@ -927,7 +987,7 @@ skip57:
 	VFMADD231PD  Y8, Y7, Y6
 	ADDQ         DI, AX
 
-skip58:
+skip68:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -937,13 +997,19 @@ skip58:
 	VMOVUPD    Y5, (SI)
 	VMASKMOVPD Y6, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered43
+	JMP        covered50
 
-taller54:
-	CMPQ       R8, $0x04
-	JNE        taller59
-	CMPQ       k+16(FP), $0x30
-	JL         shallow60
+taller63:
+	CMPQ R8, $0x04
+	JNE  taller69
+	CMPQ k+16(FP), $0x30
+	JGE  deep71
+	CMPQ beta+104(FP), $0x00
+	JE   shallow70
+	CMPQ k+16(FP), $0x20
+	JL   shallow70
+
+deep71:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -954,7 +1020,7 @@ taller54:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow60:
+shallow70:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -970,7 +1036,7 @@ shallow60:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step61:
+step72:
 	VMOVUPD      (R10), Y9
 	VMASKMOVPD   32(R10), Y0, Y10
 	VBROADCASTSD (R8), Y11
@@ -989,11 +1055,11 @@ step61:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step61
+	JNZ          step72
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip62
+	JE           skip73
 	VBROADCASTSD alpha+24(FP), Y9
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
@@ -1004,10 +1070,10 @@ step61:
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 
-skip62:
+skip73:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip63
+	JE           skip74
 	VBROADCASTSD beta+104(FP), Y9
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y9, Y1
@@ -1027,7 +1093,7 @@ skip62:
 	VFMADD231PD  Y10, Y9, Y8
 	ADDQ         DI, AX
 
-skip63:
+skip74:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -1040,13 +1106,19 @@ skip63:
 	VMOVUPD    Y7, (SI)
 	VMASKMOVPD Y8, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered43
+	JMP        covered50
 
-taller59:
-	CMPQ       R8, $0x05
-	JNE        taller64
-	CMPQ       k+16(FP), $0x30
-	JL         shallow65
+taller69:
+	CMPQ R8, $0x05
+	JNE  taller75
+	CMPQ k+16(FP), $0x30
+	JGE  deep77
+	CMPQ beta+104(FP), $0x00
+	JE   shallow76
+	CMPQ k+16(FP), $0x20
+	JL   shallow76
+
+deep77:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -1059,7 +1131,7 @@ taller59:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow65:
+shallow76:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1077,7 +1149,7 @@ shallow65:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step66:
+step78:
 	VMOVUPD      (R10), Y11
 	VMASKMOVPD   32(R10), Y0, Y12
 	VBROADCASTSD (R8), Y13
@@ -1099,12 +1171,12 @@ step66:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step66
+	JNZ          step78
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip67
+	JE           skip79
 	VBROADCASTSD alpha+24(FP), Y11
 	VMULPD       Y11, Y1, Y1
 	VMULPD       Y11, Y2, Y2
@@ -1117,10 +1189,10 @@ step66:
 	VMULPD       Y11, Y9, Y9
 	VMULPD       Y11, Y10, Y10
 
-skip67:
+skip79:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip68
+	JE           skip80
 	VBROADCASTSD beta+104(FP), Y11
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y11, Y1
@@ -1144,7 +1216,7 @@ skip67:
 	VFMADD231PD  Y12, Y11, Y10
 	ADDQ         DI, AX
 
-skip68:
+skip80:
 	VMOVUPD    Y1, (SI)
 	VMASKMOVPD Y2, Y0, 32(SI)
 	ADDQ       DI, SI
@@ -1160,16 +1232,16 @@ skip68:
 	VMOVUPD    Y9, (SI)
 	VMASKMOVPD Y10, Y0, 32(SI)
 	ADDQ       DI, SI
-	JMP        covered43
+	JMP        covered50
 
-taller64:
-covered43:
+taller75:
+covered50:
 	JMP end2
 
-narrower36:
+narrower42:
 	MOVQ n+8(FP), AX
 	CMPQ AX, $0x04
-	JL   narrower69
+	JL   narrower81
 	MOVQ a_base+32(FP), AX
 	MOVQ down+56(FP), CX
 	SHLQ $0x03, CX
@@ -1182,11 +1254,17 @@ narrower36:
 	SHLQ $0x03, DI
 	MOVQ m+0(FP), R8
 	CMPQ R8, $0x00000008
-	JL   rest71
+	JL   rest83
 
-loop70:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow72
+loop82:
+	CMPQ k+16(FP), $0x30
+	JGE  deep85
+	CMPQ beta+104(FP), $0x00
+	JE   shallow84
+	CMPQ k+16(FP), $0x20
+	JL   shallow84
+
+deep85:
 	MOVQ       SI, R9
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
@@ -1205,7 +1283,7 @@ loop70:
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
 
-shallow72:
+shallow84:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1224,7 +1302,7 @@ shallow72:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step73:
+step86:
 	VMOVUPD      (R12), Y8
 	VBROADCASTSD (R9), Y9
 	VFMADD231PD  Y9, Y8, Y0
@@ -1247,11 +1325,11 @@ step73:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step73
+	JNZ          step86
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip74
+	JE           skip87
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
@@ -1262,10 +1340,10 @@ step73:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip74:
+skip87:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip75
+	JE           skip88
 	VBROADCASTSD beta+104(FP), Y8
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Y8, Y0
@@ -1285,7 +1363,7 @@ skip74:
 	VFMADD231PD  (R9), Y8, Y7
 	ADDQ         DI, R9
 
-skip75:
+skip88:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1304,73 +1382,85 @@ skip75:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop70
+	JGE     loop82
 
-rest71:
-	TESTQ      R8, R8
-	JZ         covered76
-	CMPQ       R8, $0x01
-	JNE        taller77
-	CMPQ       k+16(FP), $0x30
-	JL         shallow78
+rest83:
+	TESTQ R8, R8
+	JZ    covered89
+	CMPQ  R8, $0x01
+	JNE   taller90
+	CMPQ  k+16(FP), $0x30
+	JGE   deep92
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow91
+	CMPQ  k+16(FP), $0x20
+	JL    shallow91
+
+deep92:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow78:
+shallow91:
 	VXORPD Y0, Y0, Y0
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step79:
+step93:
 	VMOVUPD      (R9), Y1
 	VBROADCASTSD (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step79
+	JNZ          step93
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip80
+	JE           skip94
 	VBROADCASTSD alpha+24(FP), Y1
 	VMULPD       Y1, Y0, Y0
 
-skip80:
+skip94:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip81
+	JE           skip95
 	VBROADCASTSD beta+104(FP), Y1
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y1, Y0
 	ADDQ         DI, AX
 
-skip81:
+skip95:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
-	JMP     covered76
+	JMP     covered89
 
-taller77:
-	CMPQ       R8, $0x02
-	JNE        taller82
-	CMPQ       k+16(FP), $0x30
-	JL         shallow83
+taller90:
+	CMPQ R8, $0x02
+	JNE  taller96
+	CMPQ k+16(FP), $0x30
+	JGE  deep98
+	CMPQ beta+104(FP), $0x00
+	JE   shallow97
+	CMPQ k+16(FP), $0x20
+	JL   shallow97
+
+deep98:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow83:
+shallow97:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step84:
+step99:
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R8), Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -1379,19 +1469,19 @@ step84:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step84
+	JNZ          step99
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip85
+	JE           skip100
 	VBROADCASTSD alpha+24(FP), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip85:
+skip100:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip86
+	JE           skip101
 	VBROADCASTSD beta+104(FP), Y2
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y2, Y0
@@ -1399,18 +1489,24 @@ skip85:
 	VFMADD231PD  (AX), Y2, Y1
 	ADDQ         DI, AX
 
-skip86:
+skip101:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
 	ADDQ    DI, SI
-	JMP     covered76
+	JMP     covered89
 
-taller82:
-	CMPQ       R8, $0x03
-	JNE        taller87
-	CMPQ       k+16(FP), $0x30
-	JL         shallow88
+taller96:
+	CMPQ R8, $0x03
+	JNE  taller102
+	CMPQ k+16(FP), $0x30
+	JGE  deep104
+	CMPQ beta+104(FP), $0x00
+	JE   shallow103
+	CMPQ k+16(FP), $0x20
+	JL   shallow103
+
+deep104:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -1419,7 +1515,7 @@ taller82:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow88:
+shallow103:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1427,7 +1523,7 @@ shallow88:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step89:
+step105:
 	VMOVUPD      (R9), Y3
 	VBROADCASTSD (R8), Y4
 	VFMADD231PD  Y4, Y3, Y0
@@ -1438,21 +1534,21 @@ step89:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step89
+	JNZ          step105
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip90
+	JE           skip106
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip90:
+skip106:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip91
+	JE           skip107
 	VBROADCASTSD beta+104(FP), Y3
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y3, Y0
@@ -1462,20 +1558,26 @@ skip90:
 	VFMADD231PD  (AX), Y3, Y2
 	ADDQ         DI, AX
 
-skip91:
+skip107:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y2, (SI)
 	ADDQ    DI, SI
-	JMP     covered76
+	JMP     covered89
 
-taller87:
-	CMPQ       R8, $0x04
-	JNE        taller92
-	CMPQ       k+16(FP), $0x30
-	JL         shallow93
+taller102:
+	CMPQ R8, $0x04
+	JNE  taller108
+	CMPQ k+16(FP), $0x30
+	JGE  deep110
+	CMPQ beta+104(FP), $0x00
+	JE   shallow109
+	CMPQ k+16(FP), $0x20
+	JL   shallow109
+
+deep110:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -1486,7 +1588,7 @@ taller87:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow93:
+shallow109:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1498,7 +1600,7 @@ shallow93:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step94:
+step111:
 	VMOVUPD      (R10), Y4
 	VBROADCASTSD (R8), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -1512,21 +1614,21 @@ step94:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step94
+	JNZ          step111
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip95
+	JE           skip112
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip95:
+skip112:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip96
+	JE           skip113
 	VBROADCASTSD beta+104(FP), Y4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y4, Y0
@@ -1538,7 +1640,7 @@ skip95:
 	VFMADD231PD  (AX), Y4, Y3
 	ADDQ         DI, AX
 
-skip96:
+skip113:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1547,13 +1649,19 @@ skip96:
 	ADDQ    DI, SI
 	VMOVUPD Y3, (SI)
 	ADDQ    DI, SI
-	JMP     covered76
+	JMP     covered89
 
-taller92:
-	CMPQ       R8, $0x05
-	JNE        taller97
-	CMPQ       k+16(FP), $0x30
-	JL         shallow98
+taller108:
+	CMPQ R8, $0x05
+	JNE  taller114
+	CMPQ k+16(FP), $0x30
+	JGE  deep116
+	CMPQ beta+104(FP), $0x00
+	JE   shallow115
+	CMPQ k+16(FP), $0x20
+	JL   shallow115
+
+deep116:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -1566,7 +1674,7 @@ taller92:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow98:
+shallow115:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1579,7 +1687,7 @@ shallow98:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step99:
+step117:
 	VMOVUPD      (R10), Y5
 	VBROADCASTSD (R8), Y6
 	VFMADD231PD  Y6, Y5, Y0
@@ -1595,12 +1703,12 @@ step99:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step99
+	JNZ          step117
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip100
+	JE           skip118
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
@@ -1608,10 +1716,10 @@ step99:
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip100:
+skip118:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip101
+	JE           skip119
 	VBROADCASTSD beta+104(FP), Y5
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y5, Y0
@@ -1625,7 +1733,7 @@ skip100:
 	VFMADD231PD  (AX), Y5, Y4
 	ADDQ         DI, AX
 
-skip101:
+skip119:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1636,13 +1744,19 @@ skip101:
 	ADDQ    DI, SI
 	VMOVUPD Y4, (SI)
 	ADDQ    DI, SI
-	JMP     covered76
+	JMP     covered89
 
-taller97:
-	CMPQ       R8, $0x06
-	JNE        taller102
-	CMPQ       k+16(FP), $0x30
-	JL         shallow103
+taller114:
+	CMPQ R8, $0x06
+	JNE  taller120
+	CMPQ k+16(FP), $0x30
+	JGE  deep122
+	CMPQ beta+104(FP), $0x00
+	JE   shallow121
+	CMPQ k+16(FP), $0x20
+	JL   shallow121
+
+deep122:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -1657,7 +1771,7 @@ taller97:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow103:
+shallow121:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1671,7 +1785,7 @@ shallow103:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step104:
+step123:
 	VMOVUPD      (R10), Y6
 	VBROADCASTSD (R8), Y7
 	VFMADD231PD  Y7, Y6, Y0
@@ -1689,12 +1803,12 @@ step104:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step104
+	JNZ          step123
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip105
+	JE           skip124
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
@@ -1703,10 +1817,10 @@ step104:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip105:
+skip124:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip106
+	JE           skip125
 	VBROADCASTSD beta+104(FP), Y6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y6, Y0
@@ -1722,7 +1836,7 @@ skip105:
 	VFMADD231PD  (AX), Y6, Y5
 	ADDQ         DI, AX
 
-skip106:
+skip125:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1735,13 +1849,19 @@ skip106:
 	ADDQ    DI, SI
 	VMOVUPD Y5, (SI)
 	ADDQ    DI, SI
-	JMP     covered76
+	JMP     covered89
 
-taller102:
-	CMPQ       R8, $0x07
-	JNE        taller107
-	CMPQ       k+16(FP), $0x30
-	JL         shallow108
+taller120:
+	CMPQ R8, $0x07
+	JNE  taller126
+	CMPQ k+16(FP), $0x30
+	JGE  deep128
+	CMPQ beta+104(FP), $0x00
+	JE   shallow127
+	CMPQ k+16(FP), $0x20
+	JL   shallow127
+
+deep128:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -1758,7 +1878,7 @@ taller102:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow108:
+shallow127:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1776,7 +1896,7 @@ shallow108:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step109:
+step129:
 	VMOVUPD      (R11), Y7
 	VBROADCASTSD (R8), Y8
 	VFMADD231PD  Y8, Y7, Y0
@@ -1797,13 +1917,13 @@ step109:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step109
+	JNZ          step129
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip110
+	JE           skip130
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y7, Y0, Y0
 	VMULPD       Y7, Y1, Y1
@@ -1813,10 +1933,10 @@ step109:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
 
-skip110:
+skip130:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip111
+	JE           skip131
 	VBROADCASTSD beta+104(FP), Y7
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Y7, Y0
@@ -1834,7 +1954,7 @@ skip110:
 	VFMADD231PD  (AX), Y7, Y6
 	ADDQ         DI, AX
 
-skip111:
+skip131:
 	VMOVUPD Y0, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Y1, (SI)
@@ -1849,16 +1969,16 @@ skip111:
 	ADDQ    DI, SI
 	VMOVUPD Y6, (SI)
 	ADDQ    DI, SI
-	JMP     covered76
+	JMP     covered89
 
-taller107:
-covered76:
+taller126:
+covered89:
 	JMP end2
 
-narrower69:
+narrower81:
 	MOVQ    n+8(FP), AX
 	CMPQ    AX, $0x01
-	JL      narrower112
+	JL      narrower132
 	SUBQ    $0x00, AX
 	LEAQ    window<>+32(SB), CX
 	IMUL3Q  $-8, AX, AX
@@ -1875,11 +1995,17 @@ narrower69:
 	SHLQ    $0x03, DI
 	MOVQ    m+0(FP), R8
 	CMPQ    R8, $0x00000008
-	JL      rest114
+	JL      rest134
 
-loop113:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow115
+loop133:
+	CMPQ k+16(FP), $0x30
+	JGE  deep136
+	CMPQ beta+104(FP), $0x00
+	JE   shallow135
+	CMPQ k+16(FP), $0x20
+	JL   shallow135
+
+deep136:
 	MOVQ       SI, R9
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
@@ -1898,7 +2024,7 @@ loop113:
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
 
-shallow115:
+shallow135:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -1917,7 +2043,7 @@ shallow115:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step116:
+step137:
 	VMASKMOVPD   (R12), Y0, Y9
 	VBROADCASTSD (R9), Y10
 	VFMADD231PD  Y10, Y9, Y1
@@ -1940,11 +2066,11 @@ step116:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step116
+	JNZ          step137
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip117
+	JE           skip138
 	VBROADCASTSD alpha+24(FP), Y9
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
@@ -1955,10 +2081,10 @@ step116:
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 
-skip117:
+skip138:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip118
+	JE           skip139
 	VBROADCASTSD beta+104(FP), Y9
 	MOVQ         SI, R9
 	VMASKMOVPD   (R9), Y0, Y10
@@ -1986,7 +2112,7 @@ skip117:
 	VFMADD231PD  Y10, Y9, Y8
 	ADDQ         DI, R9
 
-skip118:
+skip139:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -2005,74 +2131,86 @@ skip118:
 	ADDQ       DI, SI
 	SUBQ       $0x00000008, R8
 	CMPQ       R8, $0x00000008
-	JGE        loop113
+	JGE        loop133
 
-rest114:
-	TESTQ      R8, R8
-	JZ         covered119
-	CMPQ       R8, $0x01
-	JNE        taller120
-	CMPQ       k+16(FP), $0x30
-	JL         shallow121
+rest134:
+	TESTQ R8, R8
+	JZ    covered140
+	CMPQ  R8, $0x01
+	JNE   taller141
+	CMPQ  k+16(FP), $0x30
+	JGE   deep143
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow142
+	CMPQ  k+16(FP), $0x20
+	JL    shallow142
+
+deep143:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow121:
+shallow142:
 	VXORPD Y1, Y1, Y1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step122:
+step144:
 	VMASKMOVPD   (R9), Y0, Y2
 	VBROADCASTSD (R8), Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step122
+	JNZ          step144
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip123
+	JE           skip145
 	VBROADCASTSD alpha+24(FP), Y2
 	VMULPD       Y2, Y1, Y1
 
-skip123:
+skip145:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip124
+	JE           skip146
 	VBROADCASTSD beta+104(FP), Y2
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         DI, AX
 
-skip124:
+skip146:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered119
+	JMP        covered140
 
-taller120:
-	CMPQ       R8, $0x02
-	JNE        taller125
-	CMPQ       k+16(FP), $0x30
-	JL         shallow126
+taller141:
+	CMPQ R8, $0x02
+	JNE  taller147
+	CMPQ k+16(FP), $0x30
+	JGE  deep149
+	CMPQ beta+104(FP), $0x00
+	JE   shallow148
+	CMPQ k+16(FP), $0x20
+	JL   shallow148
+
+deep149:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow126:
+shallow148:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step127:
+step150:
 	VMASKMOVPD   (R9), Y0, Y3
 	VBROADCASTSD (R8), Y4
 	VFMADD231PD  Y4, Y3, Y1
@@ -2081,19 +2219,19 @@ step127:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step127
+	JNZ          step150
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip128
+	JE           skip151
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip128:
+skip151:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip129
+	JE           skip152
 	VBROADCASTSD beta+104(FP), Y3
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y4
@@ -2103,18 +2241,24 @@ skip128:
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         DI, AX
 
-skip129:
+skip152:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered119
+	JMP        covered140
 
-taller125:
-	CMPQ       R8, $0x03
-	JNE        taller130
-	CMPQ       k+16(FP), $0x30
-	JL         shallow131
+taller147:
+	CMPQ R8, $0x03
+	JNE  taller153
+	CMPQ k+16(FP), $0x30
+	JGE  deep155
+	CMPQ beta+104(FP), $0x00
+	JE   shallow154
+	CMPQ k+16(FP), $0x20
+	JL   shallow154
+
+deep155:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -2123,7 +2267,7 @@ taller125:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow131:
+shallow154:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2131,7 +2275,7 @@ shallow131:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step132:
+step156:
 	VMASKMOVPD   (R9), Y0, Y4
 	VBROADCASTSD (R8), Y5
 	VFMADD231PD  Y5, Y4, Y1
@@ -2142,21 +2286,21 @@ step132:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step132
+	JNZ          step156
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip133
+	JE           skip157
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip133:
+skip157:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip134
+	JE           skip158
 	VBROADCASTSD beta+104(FP), Y4
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y5
@@ -2169,20 +2313,26 @@ skip133:
 	VFMADD231PD  Y5, Y4, Y3
 	ADDQ         DI, AX
 
-skip134:
+skip158:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y3, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered119
+	JMP        covered140
 
-taller130:
-	CMPQ       R8, $0x04
-	JNE        taller135
-	CMPQ       k+16(FP), $0x30
-	JL         shallow136
+taller153:
+	CMPQ R8, $0x04
+	JNE  taller159
+	CMPQ k+16(FP), $0x30
+	JGE  deep161
+	CMPQ beta+104(FP), $0x00
+	JE   shallow160
+	CMPQ k+16(FP), $0x20
+	JL   shallow160
+
+deep161:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -2193,7 +2343,7 @@ taller130:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow136:
+shallow160:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2205,7 +2355,7 @@ shallow136:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step137:
+step162:
 	VMASKMOVPD   (R10), Y0, Y5
 	VBROADCASTSD (R8), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -2219,21 +2369,21 @@ step137:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step137
+	JNZ          step162
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip138
+	JE           skip163
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip138:
+skip163:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip139
+	JE           skip164
 	VBROADCASTSD beta+104(FP), Y5
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y6
@@ -2249,7 +2399,7 @@ skip138:
 	VFMADD231PD  Y6, Y5, Y4
 	ADDQ         DI, AX
 
-skip139:
+skip164:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -2258,13 +2408,19 @@ skip139:
 	ADDQ       DI, SI
 	VMASKMOVPD Y4, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered119
+	JMP        covered140
 
-taller135:
-	CMPQ       R8, $0x05
-	JNE        taller140
-	CMPQ       k+16(FP), $0x30
-	JL         shallow141
+taller159:
+	CMPQ R8, $0x05
+	JNE  taller165
+	CMPQ k+16(FP), $0x30
+	JGE  deep167
+	CMPQ beta+104(FP), $0x00
+	JE   shallow166
+	CMPQ k+16(FP), $0x20
+	JL   shallow166
+
+deep167:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -2277,7 +2433,7 @@ taller135:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow141:
+shallow166:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2290,7 +2446,7 @@ shallow141:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step142:
+step168:
 	VMASKMOVPD   (R10), Y0, Y6
 	VBROADCASTSD (R8), Y7
 	VFMADD231PD  Y7, Y6, Y1
@@ -2306,12 +2462,12 @@ step142:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step142
+	JNZ          step168
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip143
+	JE           skip169
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -2319,10 +2475,10 @@ step142:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip143:
+skip169:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip144
+	JE           skip170
 	VBROADCASTSD beta+104(FP), Y6
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y7
@@ -2341,7 +2497,7 @@ skip143:
 	VFMADD231PD  Y7, Y6, Y5
 	ADDQ         DI, AX
 
-skip144:
+skip170:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -2352,13 +2508,19 @@ skip144:
 	ADDQ       DI, SI
 	VMASKMOVPD Y5, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered119
+	JMP        covered140
 
-taller140:
-	CMPQ       R8, $0x06
-	JNE        taller145
-	CMPQ       k+16(FP), $0x30
-	JL         shallow146
+taller165:
+	CMPQ R8, $0x06
+	JNE  taller171
+	CMPQ k+16(FP), $0x30
+	JGE  deep173
+	CMPQ beta+104(FP), $0x00
+	JE   shallow172
+	CMPQ k+16(FP), $0x20
+	JL   shallow172
+
+deep173:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -2373,7 +2535,7 @@ taller140:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow146:
+shallow172:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2387,7 +2549,7 @@ shallow146:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step147:
+step174:
 	VMASKMOVPD   (R10), Y0, Y7
 	VBROADCASTSD (R8), Y8
 	VFMADD231PD  Y8, Y7, Y1
@@ -2405,12 +2567,12 @@ step147:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step147
+	JNZ          step174
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip148
+	JE           skip175
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
@@ -2419,10 +2581,10 @@ step147:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
 
-skip148:
+skip175:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip149
+	JE           skip176
 	VBROADCASTSD beta+104(FP), Y7
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y8
@@ -2444,7 +2606,7 @@ skip148:
 	VFMADD231PD  Y8, Y7, Y6
 	ADDQ         DI, AX
 
-skip149:
+skip176:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -2457,13 +2619,19 @@ skip149:
 	ADDQ       DI, SI
 	VMASKMOVPD Y6, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered119
+	JMP        covered140
 
-taller145:
-	CMPQ       R8, $0x07
-	JNE        taller150
-	CMPQ       k+16(FP), $0x30
-	JL         shallow151
+taller171:
+	CMPQ R8, $0x07
+	JNE  taller177
+	CMPQ k+16(FP), $0x30
+	JGE  deep179
+	CMPQ beta+104(FP), $0x00
+	JE   shallow178
+	CMPQ k+16(FP), $0x20
+	JL   shallow178
+
+deep179:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -2480,7 +2648,7 @@ taller145:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow151:
+shallow178:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2498,7 +2666,7 @@ shallow151:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step152:
+step180:
 	VMASKMOVPD   (R11), Y0, Y8
 	VBROADCASTSD (R8), Y9
 	VFMADD231PD  Y9, Y8, Y1
@@ -2519,13 +2687,13 @@ step152:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step152
+	JNZ          step180
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip153
+	JE           skip181
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -2535,10 +2703,10 @@ step152:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip153:
+skip181:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip154
+	JE           skip182
 	VBROADCASTSD beta+104(FP), Y8
 	MOVQ         SI, AX
 	VMASKMOVPD   (AX), Y0, Y9
@@ -2563,7 +2731,7 @@ skip153:
 	VFMADD231PD  Y9, Y8, Y7
 	ADDQ         DI, AX
 
-skip154:
+skip182:
 	VMASKMOVPD Y1, Y0, (SI)
 	ADDQ       DI, SI
 	VMASKMOVPD Y2, Y0, (SI)
@@ -2578,13 +2746,13 @@ skip154:
 	ADDQ       DI, SI
 	VMASKMOVPD Y7, Y0, (SI)
 	ADDQ       DI, SI
-	JMP        covered119
+	JMP        covered140
 
-taller150:
-covered119:
+taller177:
+covered140:
 	JMP end2
 
-narrower112:
+narrower132:
 end2:
 	VZEROUPPER
 	RET
@@ -2602,10 +2770,10 @@ GLOBL window<>(SB), RODATA|NOPTR, $64
 // func panelAVX512(m int, n int, k int, alpha float64, a []float64, down int, along int, b []float64, ldb int, beta float64, c []float64, ldc int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·panelAVX512(SB), NOSPLIT, $0-144
-strip155:
+strip183:
 	MOVQ n+8(FP), AX
 	CMPQ AX, $0x20
-	JL   narrower157
+	JL   narrower185
 	MOVQ a_base+32(FP), AX
 	MOVQ down+56(FP), CX
 	SHLQ $0x03, CX
@@ -2618,11 +2786,17 @@ strip155:
 	SHLQ $0x03, DI
 	MOVQ m+0(FP), R8
 	CMPQ R8, $0x00000006
-	JL   rest159
+	JL   rest187
 
-loop158:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow160
+loop186:
+	CMPQ k+16(FP), $0x30
+	JGE  deep189
+	CMPQ beta+104(FP), $0x00
+	JE   shallow188
+	CMPQ k+16(FP), $0x20
+	JL   shallow188
+
+deep189:
 	MOVQ       SI, R9
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
@@ -2655,7 +2829,7 @@ loop158:
 	PREFETCHT0 192(R9)
 	ADDQ       DI, R9
 
-shallow160:
+shallow188:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2687,7 +2861,7 @@ shallow160:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step161:
+step190:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -2726,12 +2900,12 @@ step161:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step161
+	JNZ          step190
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip162
+	JE           skip191
 	VBROADCASTSD alpha+24(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -2758,10 +2932,10 @@ step161:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip162:
+skip191:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip163
+	JE           skip192
 	VBROADCASTSD beta+104(FP), Z24
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Z24, Z0
@@ -2795,7 +2969,7 @@ skip162:
 	VFMADD231PD  192(R9), Z24, Z23
 	ADDQ         DI, R9
 
-skip163:
+skip192:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -2828,15 +3002,21 @@ skip163:
 	ADDQ    DI, SI
 	SUBQ    $0x00000006, R8
 	CMPQ    R8, $0x00000006
-	JGE     loop158
+	JGE     loop186
 
-rest159:
-	TESTQ      R8, R8
-	JZ         covered164
-	CMPQ       R8, $0x01
-	JNE        taller165
-	CMPQ       k+16(FP), $0x30
-	JL         shallow166
+rest187:
+	TESTQ R8, R8
+	JZ    covered193
+	CMPQ  R8, $0x01
+	JNE   taller194
+	CMPQ  k+16(FP), $0x30
+	JGE   deep196
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow195
+	CMPQ  k+16(FP), $0x20
+	JL    shallow195
+
+deep196:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -2844,7 +3024,7 @@ rest159:
 	PREFETCHT0 192(R8)
 	ADDQ       DI, R8
 
-shallow166:
+shallow195:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2853,7 +3033,7 @@ shallow166:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step167:
+step197:
 	VMOVUPD      (R9), Z4
 	VMOVUPD      64(R9), Z5
 	VMOVUPD      128(R9), Z6
@@ -2866,21 +3046,21 @@ step167:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step167
+	JNZ          step197
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip168
+	JE           skip198
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip168:
+skip198:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip169
+	JE           skip199
 	VBROADCASTSD beta+104(FP), Z4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z4, Z0
@@ -2889,19 +3069,25 @@ skip168:
 	VFMADD231PD  192(AX), Z4, Z3
 	ADDQ         DI, AX
 
-skip169:
+skip199:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
 	VMOVUPD Z3, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered164
+	JMP     covered193
 
-taller165:
-	CMPQ       R8, $0x02
-	JNE        taller170
-	CMPQ       k+16(FP), $0x30
-	JL         shallow171
+taller194:
+	CMPQ R8, $0x02
+	JNE  taller200
+	CMPQ k+16(FP), $0x30
+	JGE  deep202
+	CMPQ beta+104(FP), $0x00
+	JE   shallow201
+	CMPQ k+16(FP), $0x20
+	JL   shallow201
+
+deep202:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -2914,7 +3100,7 @@ taller165:
 	PREFETCHT0 192(R8)
 	ADDQ       DI, R8
 
-shallow171:
+shallow201:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -2927,7 +3113,7 @@ shallow171:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step172:
+step203:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -2945,11 +3131,11 @@ step172:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step172
+	JNZ          step203
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip173
+	JE           skip204
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -2960,10 +3146,10 @@ step172:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip173:
+skip204:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip174
+	JE           skip205
 	VBROADCASTSD beta+104(FP), Z8
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z8, Z0
@@ -2977,7 +3163,7 @@ skip173:
 	VFMADD231PD  192(AX), Z8, Z7
 	ADDQ         DI, AX
 
-skip174:
+skip205:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -2988,13 +3174,19 @@ skip174:
 	VMOVUPD Z6, 128(SI)
 	VMOVUPD Z7, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered164
+	JMP     covered193
 
-taller170:
-	CMPQ       R8, $0x03
-	JNE        taller175
-	CMPQ       k+16(FP), $0x30
-	JL         shallow176
+taller200:
+	CMPQ R8, $0x03
+	JNE  taller206
+	CMPQ k+16(FP), $0x30
+	JGE  deep208
+	CMPQ beta+104(FP), $0x00
+	JE   shallow207
+	CMPQ k+16(FP), $0x20
+	JL   shallow207
+
+deep208:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -3012,7 +3204,7 @@ taller170:
 	PREFETCHT0 192(R8)
 	ADDQ       DI, R8
 
-shallow176:
+shallow207:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3029,7 +3221,7 @@ shallow176:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step177:
+step209:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD      128(R9), Z14
@@ -3052,12 +3244,12 @@ step177:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step177
+	JNZ          step209
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip178
+	JE           skip210
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -3072,10 +3264,10 @@ step177:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip178:
+skip210:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip179
+	JE           skip211
 	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z12, Z0
@@ -3094,902 +3286,35 @@ skip178:
 	VFMADD231PD  192(AX), Z12, Z11
 	ADDQ         DI, AX
 
-skip179:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, 64(SI)
-	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, 192(SI)
-	ADDQ    DI, SI
-	JMP     covered164
-
-taller175:
-	CMPQ       R8, $0x04
-	JNE        taller180
-	CMPQ       k+16(FP), $0x30
-	JL         shallow181
-	MOVQ       SI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-
-shallow181:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step182:
-	VMOVUPD      (R10), Z16
-	VMOVUPD      64(R10), Z17
-	VMOVUPD      128(R10), Z18
-	VMOVUPD      192(R10), Z19
-	VBROADCASTSD (R8), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z1
-	VFMADD231PD  Z20, Z18, Z2
-	VFMADD231PD  Z20, Z19, Z3
-	VBROADCASTSD (R8)(CX*1), Z20
-	VFMADD231PD  Z20, Z16, Z4
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z6
-	VFMADD231PD  Z20, Z19, Z7
-	VBROADCASTSD (R8)(CX*2), Z20
-	VFMADD231PD  Z20, Z16, Z8
-	VFMADD231PD  Z20, Z17, Z9
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z11
-	VBROADCASTSD (R9), Z20
-	VFMADD231PD  Z20, Z16, Z12
-	VFMADD231PD  Z20, Z17, Z13
-	VFMADD231PD  Z20, Z18, Z14
-	VFMADD231PD  Z20, Z19, Z15
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step182
-	LEAQ         (AX)(CX*4), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip183
-	VBROADCASTSD alpha+24(FP), Z16
-	VMULPD       Z16, Z0, Z0
-	VMULPD       Z16, Z1, Z1
-	VMULPD       Z16, Z2, Z2
-	VMULPD       Z16, Z3, Z3
-	VMULPD       Z16, Z4, Z4
-	VMULPD       Z16, Z5, Z5
-	VMULPD       Z16, Z6, Z6
-	VMULPD       Z16, Z7, Z7
-	VMULPD       Z16, Z8, Z8
-	VMULPD       Z16, Z9, Z9
-	VMULPD       Z16, Z10, Z10
-	VMULPD       Z16, Z11, Z11
-	VMULPD       Z16, Z12, Z12
-	VMULPD       Z16, Z13, Z13
-	VMULPD       Z16, Z14, Z14
-	VMULPD       Z16, Z15, Z15
-
-skip183:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip184
-	VBROADCASTSD beta+104(FP), Z16
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z16, Z0
-	VFMADD231PD  64(AX), Z16, Z1
-	VFMADD231PD  128(AX), Z16, Z2
-	VFMADD231PD  192(AX), Z16, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z16, Z4
-	VFMADD231PD  64(AX), Z16, Z5
-	VFMADD231PD  128(AX), Z16, Z6
-	VFMADD231PD  192(AX), Z16, Z7
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z16, Z8
-	VFMADD231PD  64(AX), Z16, Z9
-	VFMADD231PD  128(AX), Z16, Z10
-	VFMADD231PD  192(AX), Z16, Z11
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z16, Z12
-	VFMADD231PD  64(AX), Z16, Z13
-	VFMADD231PD  128(AX), Z16, Z14
-	VFMADD231PD  192(AX), Z16, Z15
-	ADDQ         DI, AX
-
-skip184:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, 64(SI)
-	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z12, (SI)
-	VMOVUPD Z13, 64(SI)
-	VMOVUPD Z14, 128(SI)
-	VMOVUPD Z15, 192(SI)
-	ADDQ    DI, SI
-	JMP     covered164
-
-taller180:
-	CMPQ       R8, $0x05
-	JNE        taller185
-	CMPQ       k+16(FP), $0x30
-	JL         shallow186
-	MOVQ       SI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-
-shallow186:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
-	MOVQ   AX, R8
-	MOVQ   R8, R9
-	LEAQ   (R9)(CX*2), R9
-	LEAQ   (R9)(CX*1), R9
-	MOVQ   b_base+72(FP), R10
-	MOVQ   k+16(FP), R11
-
-step187:
-	VMOVUPD      (R10), Z20
-	VMOVUPD      64(R10), Z21
-	VMOVUPD      128(R10), Z22
-	VMOVUPD      192(R10), Z23
-	VBROADCASTSD (R8), Z24
-	VFMADD231PD  Z24, Z20, Z0
-	VFMADD231PD  Z24, Z21, Z1
-	VFMADD231PD  Z24, Z22, Z2
-	VFMADD231PD  Z24, Z23, Z3
-	VBROADCASTSD (R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z20, Z4
-	VFMADD231PD  Z24, Z21, Z5
-	VFMADD231PD  Z24, Z22, Z6
-	VFMADD231PD  Z24, Z23, Z7
-	VBROADCASTSD (R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z20, Z8
-	VFMADD231PD  Z24, Z21, Z9
-	VFMADD231PD  Z24, Z22, Z10
-	VFMADD231PD  Z24, Z23, Z11
-	VBROADCASTSD (R9), Z24
-	VFMADD231PD  Z24, Z20, Z12
-	VFMADD231PD  Z24, Z21, Z13
-	VFMADD231PD  Z24, Z22, Z14
-	VFMADD231PD  Z24, Z23, Z15
-	VBROADCASTSD (R9)(CX*1), Z24
-	VFMADD231PD  Z24, Z20, Z16
-	VFMADD231PD  Z24, Z21, Z17
-	VFMADD231PD  Z24, Z22, Z18
-	VFMADD231PD  Z24, Z23, Z19
-	ADDQ         DX, R8
-	ADDQ         DX, R9
-	ADDQ         BX, R10
-	DECQ         R11
-	JNZ          step187
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip188
-	VBROADCASTSD alpha+24(FP), Z20
-	VMULPD       Z20, Z0, Z0
-	VMULPD       Z20, Z1, Z1
-	VMULPD       Z20, Z2, Z2
-	VMULPD       Z20, Z3, Z3
-	VMULPD       Z20, Z4, Z4
-	VMULPD       Z20, Z5, Z5
-	VMULPD       Z20, Z6, Z6
-	VMULPD       Z20, Z7, Z7
-	VMULPD       Z20, Z8, Z8
-	VMULPD       Z20, Z9, Z9
-	VMULPD       Z20, Z10, Z10
-	VMULPD       Z20, Z11, Z11
-	VMULPD       Z20, Z12, Z12
-	VMULPD       Z20, Z13, Z13
-	VMULPD       Z20, Z14, Z14
-	VMULPD       Z20, Z15, Z15
-	VMULPD       Z20, Z16, Z16
-	VMULPD       Z20, Z17, Z17
-	VMULPD       Z20, Z18, Z18
-	VMULPD       Z20, Z19, Z19
-
-skip188:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip189
-	VBROADCASTSD beta+104(FP), Z20
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z20, Z0
-	VFMADD231PD  64(AX), Z20, Z1
-	VFMADD231PD  128(AX), Z20, Z2
-	VFMADD231PD  192(AX), Z20, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z20, Z4
-	VFMADD231PD  64(AX), Z20, Z5
-	VFMADD231PD  128(AX), Z20, Z6
-	VFMADD231PD  192(AX), Z20, Z7
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z20, Z8
-	VFMADD231PD  64(AX), Z20, Z9
-	VFMADD231PD  128(AX), Z20, Z10
-	VFMADD231PD  192(AX), Z20, Z11
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z20, Z12
-	VFMADD231PD  64(AX), Z20, Z13
-	VFMADD231PD  128(AX), Z20, Z14
-	VFMADD231PD  192(AX), Z20, Z15
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z20, Z16
-	VFMADD231PD  64(AX), Z20, Z17
-	VFMADD231PD  128(AX), Z20, Z18
-	VFMADD231PD  192(AX), Z20, Z19
-	ADDQ         DI, AX
-
-skip189:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, 64(SI)
-	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z12, (SI)
-	VMOVUPD Z13, 64(SI)
-	VMOVUPD Z14, 128(SI)
-	VMOVUPD Z15, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z16, (SI)
-	VMOVUPD Z17, 64(SI)
-	VMOVUPD Z18, 128(SI)
-	VMOVUPD Z19, 192(SI)
-	ADDQ    DI, SI
-	JMP     covered164
-
-taller185:
-covered164:
-	SUBQ $0x20, n+8(FP)
-	JZ   end156
-	MOVQ b_base+72(FP), AX
-	ADDQ $0x00000100, AX
-	MOVQ AX, b_base+72(FP)
-	MOVQ c_base+112(FP), AX
-	ADDQ $0x00000100, AX
-	MOVQ AX, c_base+112(FP)
-	JMP  strip155
-
-narrower157:
-	MOVQ  n+8(FP), AX
-	CMPQ  AX, $0x19
-	JL    narrower190
-	SUBQ  $0x18, AX
-	MOVQ  $-1, CX
-	BZHIQ AX, CX, CX
-	KMOVW CX, K1
-	MOVQ  a_base+32(FP), AX
-	MOVQ  down+56(FP), CX
-	SHLQ  $0x03, CX
-	MOVQ  along+64(FP), DX
-	SHLQ  $0x03, DX
-	MOVQ  ldb+96(FP), BX
-	SHLQ  $0x03, BX
-	MOVQ  c_base+112(FP), SI
-	MOVQ  ldc+136(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  m+0(FP), R8
-	CMPQ  R8, $0x00000006
-	JL    rest192
-
-loop191:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow193
-	MOVQ       SI, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	ADDQ       DI, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	ADDQ       DI, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	ADDQ       DI, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	ADDQ       DI, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	ADDQ       DI, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	ADDQ       DI, R9
-
-shallow193:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
-	VXORPD Z20, Z20, Z20
-	VXORPD Z21, Z21, Z21
-	VXORPD Z22, Z22, Z22
-	VXORPD Z23, Z23, Z23
-	MOVQ   AX, R9
-	MOVQ   R9, R10
-	LEAQ   (R10)(CX*2), R10
-	LEAQ   (R10)(CX*1), R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   k+16(FP), R12
-
-step194:
-	VMOVUPD      (R11), Z24
-	VMOVUPD      64(R11), Z25
-	VMOVUPD      128(R11), Z26
-	VMOVUPD.Z    192(R11), K1, Z27
-	VBROADCASTSD (R9), Z28
-	VFMADD231PD  Z28, Z24, Z0
-	VFMADD231PD  Z28, Z25, Z1
-	VFMADD231PD  Z28, Z26, Z2
-	VFMADD231PD  Z28, Z27, Z3
-	VBROADCASTSD (R9)(CX*1), Z28
-	VFMADD231PD  Z28, Z24, Z4
-	VFMADD231PD  Z28, Z25, Z5
-	VFMADD231PD  Z28, Z26, Z6
-	VFMADD231PD  Z28, Z27, Z7
-	VBROADCASTSD (R9)(CX*2), Z28
-	VFMADD231PD  Z28, Z24, Z8
-	VFMADD231PD  Z28, Z25, Z9
-	VFMADD231PD  Z28, Z26, Z10
-	VFMADD231PD  Z28, Z27, Z11
-	VBROADCASTSD (R10), Z28
-	VFMADD231PD  Z28, Z24, Z12
-	VFMADD231PD  Z28, Z25, Z13
-	VFMADD231PD  Z28, Z26, Z14
-	VFMADD231PD  Z28, Z27, Z15
-	VBROADCASTSD (R10)(CX*1), Z28
-	VFMADD231PD  Z28, Z24, Z16
-	VFMADD231PD  Z28, Z25, Z17
-	VFMADD231PD  Z28, Z26, Z18
-	VFMADD231PD  Z28, Z27, Z19
-	VBROADCASTSD (R10)(CX*2), Z28
-	VFMADD231PD  Z28, Z24, Z20
-	VFMADD231PD  Z28, Z25, Z21
-	VFMADD231PD  Z28, Z26, Z22
-	VFMADD231PD  Z28, Z27, Z23
-	ADDQ         DX, R9
-	ADDQ         DX, R10
-	ADDQ         BX, R11
-	DECQ         R12
-	JNZ          step194
-	LEAQ         (AX)(CX*4), AX
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, R9
-	CMPQ         R9, alpha+24(FP)
-	JE           skip195
-	VBROADCASTSD alpha+24(FP), Z24
-	VMULPD       Z24, Z0, Z0
-	VMULPD       Z24, Z1, Z1
-	VMULPD       Z24, Z2, Z2
-	VMULPD       Z24, Z3, Z3
-	VMULPD       Z24, Z4, Z4
-	VMULPD       Z24, Z5, Z5
-	VMULPD       Z24, Z6, Z6
-	VMULPD       Z24, Z7, Z7
-	VMULPD       Z24, Z8, Z8
-	VMULPD       Z24, Z9, Z9
-	VMULPD       Z24, Z10, Z10
-	VMULPD       Z24, Z11, Z11
-	VMULPD       Z24, Z12, Z12
-	VMULPD       Z24, Z13, Z13
-	VMULPD       Z24, Z14, Z14
-	VMULPD       Z24, Z15, Z15
-	VMULPD       Z24, Z16, Z16
-	VMULPD       Z24, Z17, Z17
-	VMULPD       Z24, Z18, Z18
-	VMULPD       Z24, Z19, Z19
-	VMULPD       Z24, Z20, Z20
-	VMULPD       Z24, Z21, Z21
-	VMULPD       Z24, Z22, Z22
-	VMULPD       Z24, Z23, Z23
-
-skip195:
-	MOVQ         $0x0000000000000000, R9
-	CMPQ         R9, beta+104(FP)
-	JE           skip196
-	VBROADCASTSD beta+104(FP), Z24
-	MOVQ         SI, R9
-	VFMADD231PD  (R9), Z24, Z0
-	VFMADD231PD  64(R9), Z24, Z1
-	VFMADD231PD  128(R9), Z24, Z2
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z3
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z4
-	VFMADD231PD  64(R9), Z24, Z5
-	VFMADD231PD  128(R9), Z24, Z6
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z7
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z8
-	VFMADD231PD  64(R9), Z24, Z9
-	VFMADD231PD  128(R9), Z24, Z10
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z11
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z12
-	VFMADD231PD  64(R9), Z24, Z13
-	VFMADD231PD  128(R9), Z24, Z14
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z15
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z16
-	VFMADD231PD  64(R9), Z24, Z17
-	VFMADD231PD  128(R9), Z24, Z18
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z19
-	ADDQ         DI, R9
-	VFMADD231PD  (R9), Z24, Z20
-	VFMADD231PD  64(R9), Z24, Z21
-	VFMADD231PD  128(R9), Z24, Z22
-	VMOVUPD.Z    192(R9), K1, Z25
-	VFMADD231PD  Z25, Z24, Z23
-	ADDQ         DI, R9
-
-skip196:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z8, (SI)
-	VMOVUPD Z9, 64(SI)
-	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z12, (SI)
-	VMOVUPD Z13, 64(SI)
-	VMOVUPD Z14, 128(SI)
-	VMOVUPD Z15, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z16, (SI)
-	VMOVUPD Z17, 64(SI)
-	VMOVUPD Z18, 128(SI)
-	VMOVUPD Z19, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z20, (SI)
-	VMOVUPD Z21, 64(SI)
-	VMOVUPD Z22, 128(SI)
-	VMOVUPD Z23, K1, 192(SI)
-	ADDQ    DI, SI
-	SUBQ    $0x00000006, R8
-	CMPQ    R8, $0x00000006
-	JGE     loop191
-
-rest192:
-	TESTQ      R8, R8
-	JZ         covered197
-	CMPQ       R8, $0x01
-	JNE        taller198
-	CMPQ       k+16(FP), $0x30
-	JL         shallow199
-	MOVQ       SI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-
-shallow199:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step200:
-	VMOVUPD      (R9), Z4
-	VMOVUPD      64(R9), Z5
-	VMOVUPD      128(R9), Z6
-	VMOVUPD.Z    192(R9), K1, Z7
-	VBROADCASTSD (R8), Z8
-	VFMADD231PD  Z8, Z4, Z0
-	VFMADD231PD  Z8, Z5, Z1
-	VFMADD231PD  Z8, Z6, Z2
-	VFMADD231PD  Z8, Z7, Z3
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step200
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip201
-	VBROADCASTSD alpha+24(FP), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-
-skip201:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip202
-	VBROADCASTSD beta+104(FP), Z4
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z4, Z0
-	VFMADD231PD  64(AX), Z4, Z1
-	VFMADD231PD  128(AX), Z4, Z2
-	VMOVUPD.Z    192(AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DI, AX
-
-skip202:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
-	ADDQ    DI, SI
-	JMP     covered197
-
-taller198:
-	CMPQ       R8, $0x02
-	JNE        taller203
-	CMPQ       k+16(FP), $0x30
-	JL         shallow204
-	MOVQ       SI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-
-shallow204:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step205:
-	VMOVUPD      (R9), Z8
-	VMOVUPD      64(R9), Z9
-	VMOVUPD      128(R9), Z10
-	VMOVUPD.Z    192(R9), K1, Z11
-	VBROADCASTSD (R8), Z12
-	VFMADD231PD  Z12, Z8, Z0
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z2
-	VFMADD231PD  Z12, Z11, Z3
-	VBROADCASTSD (R8)(CX*1), Z12
-	VFMADD231PD  Z12, Z8, Z4
-	VFMADD231PD  Z12, Z9, Z5
-	VFMADD231PD  Z12, Z10, Z6
-	VFMADD231PD  Z12, Z11, Z7
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step205
-	LEAQ         (AX)(CX*2), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip206
-	VBROADCASTSD alpha+24(FP), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VMULPD       Z8, Z2, Z2
-	VMULPD       Z8, Z3, Z3
-	VMULPD       Z8, Z4, Z4
-	VMULPD       Z8, Z5, Z5
-	VMULPD       Z8, Z6, Z6
-	VMULPD       Z8, Z7, Z7
-
-skip206:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip207
-	VBROADCASTSD beta+104(FP), Z8
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z8, Z0
-	VFMADD231PD  64(AX), Z8, Z1
-	VFMADD231PD  128(AX), Z8, Z2
-	VMOVUPD.Z    192(AX), K1, Z9
-	VFMADD231PD  Z9, Z8, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z8, Z4
-	VFMADD231PD  64(AX), Z8, Z5
-	VFMADD231PD  128(AX), Z8, Z6
-	VMOVUPD.Z    192(AX), K1, Z9
-	VFMADD231PD  Z9, Z8, Z7
-	ADDQ         DI, AX
-
-skip207:
-	VMOVUPD Z0, (SI)
-	VMOVUPD Z1, 64(SI)
-	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
-	ADDQ    DI, SI
-	VMOVUPD Z4, (SI)
-	VMOVUPD Z5, 64(SI)
-	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
-	ADDQ    DI, SI
-	JMP     covered197
-
-taller203:
-	CMPQ       R8, $0x03
-	JNE        taller208
-	CMPQ       k+16(FP), $0x30
-	JL         shallow209
-	MOVQ       SI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	ADDQ       DI, R8
-
-shallow209:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   AX, R8
-	MOVQ   b_base+72(FP), R9
-	MOVQ   k+16(FP), R10
-
-step210:
-	VMOVUPD      (R9), Z12
-	VMOVUPD      64(R9), Z13
-	VMOVUPD      128(R9), Z14
-	VMOVUPD.Z    192(R9), K1, Z15
-	VBROADCASTSD (R8), Z16
-	VFMADD231PD  Z16, Z12, Z0
-	VFMADD231PD  Z16, Z13, Z1
-	VFMADD231PD  Z16, Z14, Z2
-	VFMADD231PD  Z16, Z15, Z3
-	VBROADCASTSD (R8)(CX*1), Z16
-	VFMADD231PD  Z16, Z12, Z4
-	VFMADD231PD  Z16, Z13, Z5
-	VFMADD231PD  Z16, Z14, Z6
-	VFMADD231PD  Z16, Z15, Z7
-	VBROADCASTSD (R8)(CX*2), Z16
-	VFMADD231PD  Z16, Z12, Z8
-	VFMADD231PD  Z16, Z13, Z9
-	VFMADD231PD  Z16, Z14, Z10
-	VFMADD231PD  Z16, Z15, Z11
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	DECQ         R10
-	JNZ          step210
-	LEAQ         (AX)(CX*2), AX
-	LEAQ         (AX)(CX*1), AX
-	MOVQ         $0x3ff0000000000000, AX
-	CMPQ         AX, alpha+24(FP)
-	JE           skip211
-	VBROADCASTSD alpha+24(FP), Z12
-	VMULPD       Z12, Z0, Z0
-	VMULPD       Z12, Z1, Z1
-	VMULPD       Z12, Z2, Z2
-	VMULPD       Z12, Z3, Z3
-	VMULPD       Z12, Z4, Z4
-	VMULPD       Z12, Z5, Z5
-	VMULPD       Z12, Z6, Z6
-	VMULPD       Z12, Z7, Z7
-	VMULPD       Z12, Z8, Z8
-	VMULPD       Z12, Z9, Z9
-	VMULPD       Z12, Z10, Z10
-	VMULPD       Z12, Z11, Z11
-
 skip211:
-	MOVQ         $0x0000000000000000, AX
-	CMPQ         AX, beta+104(FP)
-	JE           skip212
-	VBROADCASTSD beta+104(FP), Z12
-	MOVQ         SI, AX
-	VFMADD231PD  (AX), Z12, Z0
-	VFMADD231PD  64(AX), Z12, Z1
-	VFMADD231PD  128(AX), Z12, Z2
-	VMOVUPD.Z    192(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z3
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z4
-	VFMADD231PD  64(AX), Z12, Z5
-	VFMADD231PD  128(AX), Z12, Z6
-	VMOVUPD.Z    192(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z7
-	ADDQ         DI, AX
-	VFMADD231PD  (AX), Z12, Z8
-	VFMADD231PD  64(AX), Z12, Z9
-	VFMADD231PD  128(AX), Z12, Z10
-	VMOVUPD.Z    192(AX), K1, Z13
-	VFMADD231PD  Z13, Z12, Z11
-	ADDQ         DI, AX
-
-skip212:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
+	VMOVUPD Z3, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z4, (SI)
 	VMOVUPD Z5, 64(SI)
 	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
+	VMOVUPD Z7, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z8, (SI)
 	VMOVUPD Z9, 64(SI)
 	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, K1, 192(SI)
+	VMOVUPD Z11, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered197
+	JMP     covered193
 
-taller208:
-	CMPQ       R8, $0x04
-	JNE        taller213
-	CMPQ       k+16(FP), $0x30
-	JL         shallow214
+taller206:
+	CMPQ R8, $0x04
+	JNE  taller212
+	CMPQ k+16(FP), $0x30
+	JGE  deep214
+	CMPQ beta+104(FP), $0x00
+	JE   shallow213
+	CMPQ k+16(FP), $0x20
+	JL   shallow213
+
+deep214:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -4012,7 +3337,7 @@ taller208:
 	PREFETCHT0 192(R8)
 	ADDQ       DI, R8
 
-shallow214:
+shallow213:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4040,7 +3365,7 @@ step215:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
-	VMOVUPD.Z    192(R10), K1, Z19
+	VMOVUPD      192(R10), Z19
 	VBROADCASTSD (R8), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z1
@@ -4097,56 +3422,58 @@ skip216:
 	VFMADD231PD  (AX), Z16, Z0
 	VFMADD231PD  64(AX), Z16, Z1
 	VFMADD231PD  128(AX), Z16, Z2
-	VMOVUPD.Z    192(AX), K1, Z17
-	VFMADD231PD  Z17, Z16, Z3
+	VFMADD231PD  192(AX), Z16, Z3
 	ADDQ         DI, AX
 	VFMADD231PD  (AX), Z16, Z4
 	VFMADD231PD  64(AX), Z16, Z5
 	VFMADD231PD  128(AX), Z16, Z6
-	VMOVUPD.Z    192(AX), K1, Z17
-	VFMADD231PD  Z17, Z16, Z7
+	VFMADD231PD  192(AX), Z16, Z7
 	ADDQ         DI, AX
 	VFMADD231PD  (AX), Z16, Z8
 	VFMADD231PD  64(AX), Z16, Z9
 	VFMADD231PD  128(AX), Z16, Z10
-	VMOVUPD.Z    192(AX), K1, Z17
-	VFMADD231PD  Z17, Z16, Z11
+	VFMADD231PD  192(AX), Z16, Z11
 	ADDQ         DI, AX
 	VFMADD231PD  (AX), Z16, Z12
 	VFMADD231PD  64(AX), Z16, Z13
 	VFMADD231PD  128(AX), Z16, Z14
-	VMOVUPD.Z    192(AX), K1, Z17
-	VFMADD231PD  Z17, Z16, Z15
+	VFMADD231PD  192(AX), Z16, Z15
 	ADDQ         DI, AX
 
 skip217:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
-	VMOVUPD Z3, K1, 192(SI)
+	VMOVUPD Z3, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z4, (SI)
 	VMOVUPD Z5, 64(SI)
 	VMOVUPD Z6, 128(SI)
-	VMOVUPD Z7, K1, 192(SI)
+	VMOVUPD Z7, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z8, (SI)
 	VMOVUPD Z9, 64(SI)
 	VMOVUPD Z10, 128(SI)
-	VMOVUPD Z11, K1, 192(SI)
+	VMOVUPD Z11, 192(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z12, (SI)
 	VMOVUPD Z13, 64(SI)
 	VMOVUPD Z14, 128(SI)
-	VMOVUPD Z15, K1, 192(SI)
+	VMOVUPD Z15, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered197
+	JMP     covered193
 
-taller213:
-	CMPQ       R8, $0x05
-	JNE        taller218
-	CMPQ       k+16(FP), $0x30
-	JL         shallow219
+taller212:
+	CMPQ R8, $0x05
+	JNE  taller218
+	CMPQ k+16(FP), $0x30
+	JGE  deep220
+	CMPQ beta+104(FP), $0x00
+	JE   shallow219
+	CMPQ k+16(FP), $0x20
+	JL   shallow219
+
+deep220:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -4202,7 +3529,920 @@ shallow219:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step220:
+step221:
+	VMOVUPD      (R10), Z20
+	VMOVUPD      64(R10), Z21
+	VMOVUPD      128(R10), Z22
+	VMOVUPD      192(R10), Z23
+	VBROADCASTSD (R8), Z24
+	VFMADD231PD  Z24, Z20, Z0
+	VFMADD231PD  Z24, Z21, Z1
+	VFMADD231PD  Z24, Z22, Z2
+	VFMADD231PD  Z24, Z23, Z3
+	VBROADCASTSD (R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z20, Z4
+	VFMADD231PD  Z24, Z21, Z5
+	VFMADD231PD  Z24, Z22, Z6
+	VFMADD231PD  Z24, Z23, Z7
+	VBROADCASTSD (R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z20, Z8
+	VFMADD231PD  Z24, Z21, Z9
+	VFMADD231PD  Z24, Z22, Z10
+	VFMADD231PD  Z24, Z23, Z11
+	VBROADCASTSD (R9), Z24
+	VFMADD231PD  Z24, Z20, Z12
+	VFMADD231PD  Z24, Z21, Z13
+	VFMADD231PD  Z24, Z22, Z14
+	VFMADD231PD  Z24, Z23, Z15
+	VBROADCASTSD (R9)(CX*1), Z24
+	VFMADD231PD  Z24, Z20, Z16
+	VFMADD231PD  Z24, Z21, Z17
+	VFMADD231PD  Z24, Z22, Z18
+	VFMADD231PD  Z24, Z23, Z19
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step221
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip222
+	VBROADCASTSD alpha+24(FP), Z20
+	VMULPD       Z20, Z0, Z0
+	VMULPD       Z20, Z1, Z1
+	VMULPD       Z20, Z2, Z2
+	VMULPD       Z20, Z3, Z3
+	VMULPD       Z20, Z4, Z4
+	VMULPD       Z20, Z5, Z5
+	VMULPD       Z20, Z6, Z6
+	VMULPD       Z20, Z7, Z7
+	VMULPD       Z20, Z8, Z8
+	VMULPD       Z20, Z9, Z9
+	VMULPD       Z20, Z10, Z10
+	VMULPD       Z20, Z11, Z11
+	VMULPD       Z20, Z12, Z12
+	VMULPD       Z20, Z13, Z13
+	VMULPD       Z20, Z14, Z14
+	VMULPD       Z20, Z15, Z15
+	VMULPD       Z20, Z16, Z16
+	VMULPD       Z20, Z17, Z17
+	VMULPD       Z20, Z18, Z18
+	VMULPD       Z20, Z19, Z19
+
+skip222:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip223
+	VBROADCASTSD beta+104(FP), Z20
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z20, Z0
+	VFMADD231PD  64(AX), Z20, Z1
+	VFMADD231PD  128(AX), Z20, Z2
+	VFMADD231PD  192(AX), Z20, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z4
+	VFMADD231PD  64(AX), Z20, Z5
+	VFMADD231PD  128(AX), Z20, Z6
+	VFMADD231PD  192(AX), Z20, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z8
+	VFMADD231PD  64(AX), Z20, Z9
+	VFMADD231PD  128(AX), Z20, Z10
+	VFMADD231PD  192(AX), Z20, Z11
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z12
+	VFMADD231PD  64(AX), Z20, Z13
+	VFMADD231PD  128(AX), Z20, Z14
+	VFMADD231PD  192(AX), Z20, Z15
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z20, Z16
+	VFMADD231PD  64(AX), Z20, Z17
+	VFMADD231PD  128(AX), Z20, Z18
+	VFMADD231PD  192(AX), Z20, Z19
+	ADDQ         DI, AX
+
+skip223:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z12, (SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z16, (SI)
+	VMOVUPD Z17, 64(SI)
+	VMOVUPD Z18, 128(SI)
+	VMOVUPD Z19, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered193
+
+taller218:
+covered193:
+	SUBQ $0x20, n+8(FP)
+	JZ   end184
+	MOVQ b_base+72(FP), AX
+	ADDQ $0x00000100, AX
+	MOVQ AX, b_base+72(FP)
+	MOVQ c_base+112(FP), AX
+	ADDQ $0x00000100, AX
+	MOVQ AX, c_base+112(FP)
+	JMP  strip183
+
+narrower185:
+	MOVQ  n+8(FP), AX
+	CMPQ  AX, $0x19
+	JL    narrower224
+	SUBQ  $0x18, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  a_base+32(FP), AX
+	MOVQ  down+56(FP), CX
+	SHLQ  $0x03, CX
+	MOVQ  along+64(FP), DX
+	SHLQ  $0x03, DX
+	MOVQ  ldb+96(FP), BX
+	SHLQ  $0x03, BX
+	MOVQ  c_base+112(FP), SI
+	MOVQ  ldc+136(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  m+0(FP), R8
+	CMPQ  R8, $0x00000006
+	JL    rest226
+
+loop225:
+	CMPQ k+16(FP), $0x30
+	JGE  deep228
+	CMPQ beta+104(FP), $0x00
+	JE   shallow227
+	CMPQ k+16(FP), $0x20
+	JL   shallow227
+
+deep228:
+	MOVQ       SI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	ADDQ       DI, R9
+
+shallow227:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	MOVQ   AX, R9
+	MOVQ   R9, R10
+	LEAQ   (R10)(CX*2), R10
+	LEAQ   (R10)(CX*1), R10
+	MOVQ   b_base+72(FP), R11
+	MOVQ   k+16(FP), R12
+
+step229:
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD      128(R11), Z26
+	VMOVUPD.Z    192(R11), K1, Z27
+	VBROADCASTSD (R9), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	VBROADCASTSD (R9)(CX*1), Z28
+	VFMADD231PD  Z28, Z24, Z4
+	VFMADD231PD  Z28, Z25, Z5
+	VFMADD231PD  Z28, Z26, Z6
+	VFMADD231PD  Z28, Z27, Z7
+	VBROADCASTSD (R9)(CX*2), Z28
+	VFMADD231PD  Z28, Z24, Z8
+	VFMADD231PD  Z28, Z25, Z9
+	VFMADD231PD  Z28, Z26, Z10
+	VFMADD231PD  Z28, Z27, Z11
+	VBROADCASTSD (R10), Z28
+	VFMADD231PD  Z28, Z24, Z12
+	VFMADD231PD  Z28, Z25, Z13
+	VFMADD231PD  Z28, Z26, Z14
+	VFMADD231PD  Z28, Z27, Z15
+	VBROADCASTSD (R10)(CX*1), Z28
+	VFMADD231PD  Z28, Z24, Z16
+	VFMADD231PD  Z28, Z25, Z17
+	VFMADD231PD  Z28, Z26, Z18
+	VFMADD231PD  Z28, Z27, Z19
+	VBROADCASTSD (R10)(CX*2), Z28
+	VFMADD231PD  Z28, Z24, Z20
+	VFMADD231PD  Z28, Z25, Z21
+	VFMADD231PD  Z28, Z26, Z22
+	VFMADD231PD  Z28, Z27, Z23
+	ADDQ         DX, R9
+	ADDQ         DX, R10
+	ADDQ         BX, R11
+	DECQ         R12
+	JNZ          step229
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, R9
+	CMPQ         R9, alpha+24(FP)
+	JE           skip230
+	VBROADCASTSD alpha+24(FP), Z24
+	VMULPD       Z24, Z0, Z0
+	VMULPD       Z24, Z1, Z1
+	VMULPD       Z24, Z2, Z2
+	VMULPD       Z24, Z3, Z3
+	VMULPD       Z24, Z4, Z4
+	VMULPD       Z24, Z5, Z5
+	VMULPD       Z24, Z6, Z6
+	VMULPD       Z24, Z7, Z7
+	VMULPD       Z24, Z8, Z8
+	VMULPD       Z24, Z9, Z9
+	VMULPD       Z24, Z10, Z10
+	VMULPD       Z24, Z11, Z11
+	VMULPD       Z24, Z12, Z12
+	VMULPD       Z24, Z13, Z13
+	VMULPD       Z24, Z14, Z14
+	VMULPD       Z24, Z15, Z15
+	VMULPD       Z24, Z16, Z16
+	VMULPD       Z24, Z17, Z17
+	VMULPD       Z24, Z18, Z18
+	VMULPD       Z24, Z19, Z19
+	VMULPD       Z24, Z20, Z20
+	VMULPD       Z24, Z21, Z21
+	VMULPD       Z24, Z22, Z22
+	VMULPD       Z24, Z23, Z23
+
+skip230:
+	MOVQ         $0x0000000000000000, R9
+	CMPQ         R9, beta+104(FP)
+	JE           skip231
+	VBROADCASTSD beta+104(FP), Z24
+	MOVQ         SI, R9
+	VFMADD231PD  (R9), Z24, Z0
+	VFMADD231PD  64(R9), Z24, Z1
+	VFMADD231PD  128(R9), Z24, Z2
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z3
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z4
+	VFMADD231PD  64(R9), Z24, Z5
+	VFMADD231PD  128(R9), Z24, Z6
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z7
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z8
+	VFMADD231PD  64(R9), Z24, Z9
+	VFMADD231PD  128(R9), Z24, Z10
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z11
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z12
+	VFMADD231PD  64(R9), Z24, Z13
+	VFMADD231PD  128(R9), Z24, Z14
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z15
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z16
+	VFMADD231PD  64(R9), Z24, Z17
+	VFMADD231PD  128(R9), Z24, Z18
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z19
+	ADDQ         DI, R9
+	VFMADD231PD  (R9), Z24, Z20
+	VFMADD231PD  64(R9), Z24, Z21
+	VFMADD231PD  128(R9), Z24, Z22
+	VMOVUPD.Z    192(R9), K1, Z25
+	VFMADD231PD  Z25, Z24, Z23
+	ADDQ         DI, R9
+
+skip231:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z12, (SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z16, (SI)
+	VMOVUPD Z17, 64(SI)
+	VMOVUPD Z18, 128(SI)
+	VMOVUPD Z19, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z20, (SI)
+	VMOVUPD Z21, 64(SI)
+	VMOVUPD Z22, 128(SI)
+	VMOVUPD Z23, K1, 192(SI)
+	ADDQ    DI, SI
+	SUBQ    $0x00000006, R8
+	CMPQ    R8, $0x00000006
+	JGE     loop225
+
+rest226:
+	TESTQ R8, R8
+	JZ    covered232
+	CMPQ  R8, $0x01
+	JNE   taller233
+	CMPQ  k+16(FP), $0x30
+	JGE   deep235
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow234
+	CMPQ  k+16(FP), $0x20
+	JL    shallow234
+
+deep235:
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow234:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step236:
+	VMOVUPD      (R9), Z4
+	VMOVUPD      64(R9), Z5
+	VMOVUPD      128(R9), Z6
+	VMOVUPD.Z    192(R9), K1, Z7
+	VBROADCASTSD (R8), Z8
+	VFMADD231PD  Z8, Z4, Z0
+	VFMADD231PD  Z8, Z5, Z1
+	VFMADD231PD  Z8, Z6, Z2
+	VFMADD231PD  Z8, Z7, Z3
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step236
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip237
+	VBROADCASTSD alpha+24(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+
+skip237:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip238
+	VBROADCASTSD beta+104(FP), Z4
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z4, Z0
+	VFMADD231PD  64(AX), Z4, Z1
+	VFMADD231PD  128(AX), Z4, Z2
+	VMOVUPD.Z    192(AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         DI, AX
+
+skip238:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered232
+
+taller233:
+	CMPQ R8, $0x02
+	JNE  taller239
+	CMPQ k+16(FP), $0x30
+	JGE  deep241
+	CMPQ beta+104(FP), $0x00
+	JE   shallow240
+	CMPQ k+16(FP), $0x20
+	JL   shallow240
+
+deep241:
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow240:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step242:
+	VMOVUPD      (R9), Z8
+	VMOVUPD      64(R9), Z9
+	VMOVUPD      128(R9), Z10
+	VMOVUPD.Z    192(R9), K1, Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z12, Z8, Z0
+	VFMADD231PD  Z12, Z9, Z1
+	VFMADD231PD  Z12, Z10, Z2
+	VFMADD231PD  Z12, Z11, Z3
+	VBROADCASTSD (R8)(CX*1), Z12
+	VFMADD231PD  Z12, Z8, Z4
+	VFMADD231PD  Z12, Z9, Z5
+	VFMADD231PD  Z12, Z10, Z6
+	VFMADD231PD  Z12, Z11, Z7
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step242
+	LEAQ         (AX)(CX*2), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip243
+	VBROADCASTSD alpha+24(FP), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+
+skip243:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip244
+	VBROADCASTSD beta+104(FP), Z8
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z8, Z0
+	VFMADD231PD  64(AX), Z8, Z1
+	VFMADD231PD  128(AX), Z8, Z2
+	VMOVUPD.Z    192(AX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z8, Z4
+	VFMADD231PD  64(AX), Z8, Z5
+	VFMADD231PD  128(AX), Z8, Z6
+	VMOVUPD.Z    192(AX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         DI, AX
+
+skip244:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered232
+
+taller239:
+	CMPQ R8, $0x03
+	JNE  taller245
+	CMPQ k+16(FP), $0x30
+	JGE  deep247
+	CMPQ beta+104(FP), $0x00
+	JE   shallow246
+	CMPQ k+16(FP), $0x20
+	JL   shallow246
+
+deep247:
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow246:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   AX, R8
+	MOVQ   b_base+72(FP), R9
+	MOVQ   k+16(FP), R10
+
+step248:
+	VMOVUPD      (R9), Z12
+	VMOVUPD      64(R9), Z13
+	VMOVUPD      128(R9), Z14
+	VMOVUPD.Z    192(R9), K1, Z15
+	VBROADCASTSD (R8), Z16
+	VFMADD231PD  Z16, Z12, Z0
+	VFMADD231PD  Z16, Z13, Z1
+	VFMADD231PD  Z16, Z14, Z2
+	VFMADD231PD  Z16, Z15, Z3
+	VBROADCASTSD (R8)(CX*1), Z16
+	VFMADD231PD  Z16, Z12, Z4
+	VFMADD231PD  Z16, Z13, Z5
+	VFMADD231PD  Z16, Z14, Z6
+	VFMADD231PD  Z16, Z15, Z7
+	VBROADCASTSD (R8)(CX*2), Z16
+	VFMADD231PD  Z16, Z12, Z8
+	VFMADD231PD  Z16, Z13, Z9
+	VFMADD231PD  Z16, Z14, Z10
+	VFMADD231PD  Z16, Z15, Z11
+	ADDQ         DX, R8
+	ADDQ         BX, R9
+	DECQ         R10
+	JNZ          step248
+	LEAQ         (AX)(CX*2), AX
+	LEAQ         (AX)(CX*1), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip249
+	VBROADCASTSD alpha+24(FP), Z12
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z11, Z11
+
+skip249:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip250
+	VBROADCASTSD beta+104(FP), Z12
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z12, Z0
+	VFMADD231PD  64(AX), Z12, Z1
+	VFMADD231PD  128(AX), Z12, Z2
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z4
+	VFMADD231PD  64(AX), Z12, Z5
+	VFMADD231PD  128(AX), Z12, Z6
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z12, Z8
+	VFMADD231PD  64(AX), Z12, Z9
+	VFMADD231PD  128(AX), Z12, Z10
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z13, Z12, Z11
+	ADDQ         DI, AX
+
+skip250:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, K1, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered232
+
+taller245:
+	CMPQ R8, $0x04
+	JNE  taller251
+	CMPQ k+16(FP), $0x30
+	JGE  deep253
+	CMPQ beta+104(FP), $0x00
+	JE   shallow252
+	CMPQ k+16(FP), $0x20
+	JL   shallow252
+
+deep253:
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow252:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step254:
+	VMOVUPD      (R10), Z16
+	VMOVUPD      64(R10), Z17
+	VMOVUPD      128(R10), Z18
+	VMOVUPD.Z    192(R10), K1, Z19
+	VBROADCASTSD (R8), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z1
+	VFMADD231PD  Z20, Z18, Z2
+	VFMADD231PD  Z20, Z19, Z3
+	VBROADCASTSD (R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z16, Z4
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z6
+	VFMADD231PD  Z20, Z19, Z7
+	VBROADCASTSD (R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z16, Z8
+	VFMADD231PD  Z20, Z17, Z9
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z11
+	VBROADCASTSD (R9), Z20
+	VFMADD231PD  Z20, Z16, Z12
+	VFMADD231PD  Z20, Z17, Z13
+	VFMADD231PD  Z20, Z18, Z14
+	VFMADD231PD  Z20, Z19, Z15
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         BX, R10
+	DECQ         R11
+	JNZ          step254
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         $0x3ff0000000000000, AX
+	CMPQ         AX, alpha+24(FP)
+	JE           skip255
+	VBROADCASTSD alpha+24(FP), Z16
+	VMULPD       Z16, Z0, Z0
+	VMULPD       Z16, Z1, Z1
+	VMULPD       Z16, Z2, Z2
+	VMULPD       Z16, Z3, Z3
+	VMULPD       Z16, Z4, Z4
+	VMULPD       Z16, Z5, Z5
+	VMULPD       Z16, Z6, Z6
+	VMULPD       Z16, Z7, Z7
+	VMULPD       Z16, Z8, Z8
+	VMULPD       Z16, Z9, Z9
+	VMULPD       Z16, Z10, Z10
+	VMULPD       Z16, Z11, Z11
+	VMULPD       Z16, Z12, Z12
+	VMULPD       Z16, Z13, Z13
+	VMULPD       Z16, Z14, Z14
+	VMULPD       Z16, Z15, Z15
+
+skip255:
+	MOVQ         $0x0000000000000000, AX
+	CMPQ         AX, beta+104(FP)
+	JE           skip256
+	VBROADCASTSD beta+104(FP), Z16
+	MOVQ         SI, AX
+	VFMADD231PD  (AX), Z16, Z0
+	VFMADD231PD  64(AX), Z16, Z1
+	VFMADD231PD  128(AX), Z16, Z2
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z17, Z16, Z3
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z4
+	VFMADD231PD  64(AX), Z16, Z5
+	VFMADD231PD  128(AX), Z16, Z6
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z17, Z16, Z7
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z8
+	VFMADD231PD  64(AX), Z16, Z9
+	VFMADD231PD  128(AX), Z16, Z10
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z17, Z16, Z11
+	ADDQ         DI, AX
+	VFMADD231PD  (AX), Z16, Z12
+	VFMADD231PD  64(AX), Z16, Z13
+	VFMADD231PD  128(AX), Z16, Z14
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z17, Z16, Z15
+	ADDQ         DI, AX
+
+skip256:
+	VMOVUPD Z0, (SI)
+	VMOVUPD Z1, 64(SI)
+	VMOVUPD Z2, 128(SI)
+	VMOVUPD Z3, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z4, (SI)
+	VMOVUPD Z5, 64(SI)
+	VMOVUPD Z6, 128(SI)
+	VMOVUPD Z7, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z8, (SI)
+	VMOVUPD Z9, 64(SI)
+	VMOVUPD Z10, 128(SI)
+	VMOVUPD Z11, K1, 192(SI)
+	ADDQ    DI, SI
+	VMOVUPD Z12, (SI)
+	VMOVUPD Z13, 64(SI)
+	VMOVUPD Z14, 128(SI)
+	VMOVUPD Z15, K1, 192(SI)
+	ADDQ    DI, SI
+	JMP     covered232
+
+taller251:
+	CMPQ R8, $0x05
+	JNE  taller257
+	CMPQ k+16(FP), $0x30
+	JGE  deep259
+	CMPQ beta+104(FP), $0x00
+	JE   shallow258
+	CMPQ k+16(FP), $0x20
+	JL   shallow258
+
+deep259:
+	MOVQ       SI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	ADDQ       DI, R8
+
+shallow258:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	MOVQ   AX, R8
+	MOVQ   R8, R9
+	LEAQ   (R9)(CX*2), R9
+	LEAQ   (R9)(CX*1), R9
+	MOVQ   b_base+72(FP), R10
+	MOVQ   k+16(FP), R11
+
+step260:
 	VMOVUPD      (R10), Z20
 	VMOVUPD      64(R10), Z21
 	VMOVUPD      128(R10), Z22
@@ -4236,12 +4476,12 @@ step220:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step220
+	JNZ          step260
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip221
+	JE           skip261
 	VBROADCASTSD alpha+24(FP), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
@@ -4264,10 +4504,10 @@ step220:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip221:
+skip261:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip222
+	JE           skip262
 	VBROADCASTSD beta+104(FP), Z20
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z20, Z0
@@ -4301,7 +4541,7 @@ skip221:
 	VFMADD231PD  Z21, Z20, Z19
 	ADDQ         DI, AX
 
-skip222:
+skip262:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
@@ -4327,16 +4567,16 @@ skip222:
 	VMOVUPD Z18, 128(SI)
 	VMOVUPD Z19, K1, 192(SI)
 	ADDQ    DI, SI
-	JMP     covered197
+	JMP     covered232
 
-taller218:
-covered197:
-	JMP end156
+taller257:
+covered232:
+	JMP end184
 
-narrower190:
+narrower224:
 	MOVQ  n+8(FP), AX
 	CMPQ  AX, $0x11
-	JL    narrower223
+	JL    narrower263
 	SUBQ  $0x10, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
@@ -4353,11 +4593,17 @@ narrower190:
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    rest225
+	JL    rest265
 
-loop224:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow226
+loop264:
+	CMPQ k+16(FP), $0x30
+	JGE  deep267
+	CMPQ beta+104(FP), $0x00
+	JE   shallow266
+	CMPQ k+16(FP), $0x20
+	JL   shallow266
+
+deep267:
 	MOVQ       SI, R9
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
@@ -4392,7 +4638,7 @@ loop224:
 	PREFETCHT0 128(R9)
 	ADDQ       DI, R9
 
-shallow226:
+shallow266:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4427,7 +4673,7 @@ shallow226:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step227:
+step268:
 	VMOVUPD      (R12), Z24
 	VMOVUPD      64(R12), Z25
 	VMOVUPD.Z    128(R12), K1, Z26
@@ -4468,11 +4714,11 @@ step227:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step227
+	JNZ          step268
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip228
+	JE           skip269
 	VBROADCASTSD alpha+24(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -4499,10 +4745,10 @@ step227:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip228:
+skip269:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip229
+	JE           skip270
 	VBROADCASTSD beta+104(FP), Z24
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Z24, Z0
@@ -4546,7 +4792,7 @@ skip228:
 	VFMADD231PD  Z25, Z24, Z23
 	ADDQ         DI, R9
 
-skip229:
+skip270:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4581,22 +4827,28 @@ skip229:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop224
+	JGE     loop264
 
-rest225:
-	TESTQ      R8, R8
-	JZ         covered230
-	CMPQ       R8, $0x01
-	JNE        taller231
-	CMPQ       k+16(FP), $0x30
-	JL         shallow232
+rest265:
+	TESTQ R8, R8
+	JZ    covered271
+	CMPQ  R8, $0x01
+	JNE   taller272
+	CMPQ  k+16(FP), $0x30
+	JGE   deep274
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow273
+	CMPQ  k+16(FP), $0x20
+	JL    shallow273
+
+deep274:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT0 128(R8)
 	ADDQ       DI, R8
 
-shallow232:
+shallow273:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4604,7 +4856,7 @@ shallow232:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step233:
+step275:
 	VMOVUPD      (R9), Z3
 	VMOVUPD      64(R9), Z4
 	VMOVUPD.Z    128(R9), K1, Z5
@@ -4615,20 +4867,20 @@ step233:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step233
+	JNZ          step275
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip234
+	JE           skip276
 	VBROADCASTSD alpha+24(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip234:
+skip276:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip235
+	JE           skip277
 	VBROADCASTSD beta+104(FP), Z3
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z3, Z0
@@ -4637,18 +4889,24 @@ skip234:
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         DI, AX
 
-skip235:
+skip277:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered230
+	JMP     covered271
 
-taller231:
-	CMPQ       R8, $0x02
-	JNE        taller236
-	CMPQ       k+16(FP), $0x30
-	JL         shallow237
+taller272:
+	CMPQ R8, $0x02
+	JNE  taller278
+	CMPQ k+16(FP), $0x30
+	JGE  deep280
+	CMPQ beta+104(FP), $0x00
+	JE   shallow279
+	CMPQ k+16(FP), $0x20
+	JL   shallow279
+
+deep280:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -4659,7 +4917,7 @@ taller231:
 	PREFETCHT0 128(R8)
 	ADDQ       DI, R8
 
-shallow237:
+shallow279:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4670,7 +4928,7 @@ shallow237:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step238:
+step281:
 	VMOVUPD      (R9), Z6
 	VMOVUPD      64(R9), Z7
 	VMOVUPD.Z    128(R9), K1, Z8
@@ -4685,11 +4943,11 @@ step238:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step238
+	JNZ          step281
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip239
+	JE           skip282
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -4698,10 +4956,10 @@ step238:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip239:
+skip282:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip240
+	JE           skip283
 	VBROADCASTSD beta+104(FP), Z6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z6, Z0
@@ -4715,7 +4973,7 @@ skip239:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         DI, AX
 
-skip240:
+skip283:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4724,13 +4982,19 @@ skip240:
 	VMOVUPD Z4, 64(SI)
 	VMOVUPD Z5, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered230
+	JMP     covered271
 
-taller236:
-	CMPQ       R8, $0x03
-	JNE        taller241
-	CMPQ       k+16(FP), $0x30
-	JL         shallow242
+taller278:
+	CMPQ R8, $0x03
+	JNE  taller284
+	CMPQ k+16(FP), $0x30
+	JGE  deep286
+	CMPQ beta+104(FP), $0x00
+	JE   shallow285
+	CMPQ k+16(FP), $0x20
+	JL   shallow285
+
+deep286:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -4745,7 +5009,7 @@ taller236:
 	PREFETCHT0 128(R8)
 	ADDQ       DI, R8
 
-shallow242:
+shallow285:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4759,7 +5023,7 @@ shallow242:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step243:
+step287:
 	VMOVUPD      (R9), Z9
 	VMOVUPD      64(R9), Z10
 	VMOVUPD.Z    128(R9), K1, Z11
@@ -4778,12 +5042,12 @@ step243:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step243
+	JNZ          step287
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip244
+	JE           skip288
 	VBROADCASTSD alpha+24(FP), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
@@ -4795,10 +5059,10 @@ step243:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip244:
+skip288:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip245
+	JE           skip289
 	VBROADCASTSD beta+104(FP), Z9
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z9, Z0
@@ -4817,7 +5081,7 @@ skip244:
 	VFMADD231PD  Z10, Z9, Z8
 	ADDQ         DI, AX
 
-skip245:
+skip289:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4830,13 +5094,19 @@ skip245:
 	VMOVUPD Z7, 64(SI)
 	VMOVUPD Z8, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered230
+	JMP     covered271
 
-taller241:
-	CMPQ       R8, $0x04
-	JNE        taller246
-	CMPQ       k+16(FP), $0x30
-	JL         shallow247
+taller284:
+	CMPQ R8, $0x04
+	JNE  taller290
+	CMPQ k+16(FP), $0x30
+	JGE  deep292
+	CMPQ beta+104(FP), $0x00
+	JE   shallow291
+	CMPQ k+16(FP), $0x20
+	JL   shallow291
+
+deep292:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -4855,7 +5125,7 @@ taller241:
 	PREFETCHT0 128(R8)
 	ADDQ       DI, R8
 
-shallow247:
+shallow291:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4875,7 +5145,7 @@ shallow247:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step248:
+step293:
 	VMOVUPD      (R10), Z12
 	VMOVUPD      64(R10), Z13
 	VMOVUPD.Z    128(R10), K1, Z14
@@ -4899,11 +5169,11 @@ step248:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step248
+	JNZ          step293
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip249
+	JE           skip294
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -4918,10 +5188,10 @@ step248:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip249:
+skip294:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip250
+	JE           skip295
 	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z12, Z0
@@ -4945,7 +5215,7 @@ skip249:
 	VFMADD231PD  Z13, Z12, Z11
 	ADDQ         DI, AX
 
-skip250:
+skip295:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -4962,13 +5232,19 @@ skip250:
 	VMOVUPD Z10, 64(SI)
 	VMOVUPD Z11, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered230
+	JMP     covered271
 
-taller246:
-	CMPQ       R8, $0x05
-	JNE        taller251
-	CMPQ       k+16(FP), $0x30
-	JL         shallow252
+taller290:
+	CMPQ R8, $0x05
+	JNE  taller296
+	CMPQ k+16(FP), $0x30
+	JGE  deep298
+	CMPQ beta+104(FP), $0x00
+	JE   shallow297
+	CMPQ k+16(FP), $0x20
+	JL   shallow297
+
+deep298:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -4991,7 +5267,7 @@ taller246:
 	PREFETCHT0 128(R8)
 	ADDQ       DI, R8
 
-shallow252:
+shallow297:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5014,7 +5290,7 @@ shallow252:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step253:
+step299:
 	VMOVUPD      (R10), Z15
 	VMOVUPD      64(R10), Z16
 	VMOVUPD.Z    128(R10), K1, Z17
@@ -5042,12 +5318,12 @@ step253:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step253
+	JNZ          step299
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip254
+	JE           skip300
 	VBROADCASTSD alpha+24(FP), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
@@ -5065,10 +5341,10 @@ step253:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip254:
+skip300:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip255
+	JE           skip301
 	VBROADCASTSD beta+104(FP), Z15
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z15, Z0
@@ -5097,7 +5373,7 @@ skip254:
 	VFMADD231PD  Z16, Z15, Z14
 	ADDQ         DI, AX
 
-skip255:
+skip301:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -5118,13 +5394,19 @@ skip255:
 	VMOVUPD Z13, 64(SI)
 	VMOVUPD Z14, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered230
+	JMP     covered271
 
-taller251:
-	CMPQ       R8, $0x06
-	JNE        taller256
-	CMPQ       k+16(FP), $0x30
-	JL         shallow257
+taller296:
+	CMPQ R8, $0x06
+	JNE  taller302
+	CMPQ k+16(FP), $0x30
+	JGE  deep304
+	CMPQ beta+104(FP), $0x00
+	JE   shallow303
+	CMPQ k+16(FP), $0x20
+	JL   shallow303
+
+deep304:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -5151,7 +5433,7 @@ taller251:
 	PREFETCHT0 128(R8)
 	ADDQ       DI, R8
 
-shallow257:
+shallow303:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5177,7 +5459,7 @@ shallow257:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step258:
+step305:
 	VMOVUPD      (R10), Z18
 	VMOVUPD      64(R10), Z19
 	VMOVUPD.Z    128(R10), K1, Z20
@@ -5209,12 +5491,12 @@ step258:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step258
+	JNZ          step305
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip259
+	JE           skip306
 	VBROADCASTSD alpha+24(FP), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
@@ -5235,10 +5517,10 @@ step258:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip259:
+skip306:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip260
+	JE           skip307
 	VBROADCASTSD beta+104(FP), Z18
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z18, Z0
@@ -5272,7 +5554,7 @@ skip259:
 	VFMADD231PD  Z19, Z18, Z17
 	ADDQ         DI, AX
 
-skip260:
+skip307:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -5297,13 +5579,19 @@ skip260:
 	VMOVUPD Z16, 64(SI)
 	VMOVUPD Z17, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered230
+	JMP     covered271
 
-taller256:
-	CMPQ       R8, $0x07
-	JNE        taller261
-	CMPQ       k+16(FP), $0x30
-	JL         shallow262
+taller302:
+	CMPQ R8, $0x07
+	JNE  taller308
+	CMPQ k+16(FP), $0x30
+	JGE  deep310
+	CMPQ beta+104(FP), $0x00
+	JE   shallow309
+	CMPQ k+16(FP), $0x20
+	JL   shallow309
+
+deep310:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -5334,7 +5622,7 @@ taller256:
 	PREFETCHT0 128(R8)
 	ADDQ       DI, R8
 
-shallow262:
+shallow309:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5366,7 +5654,7 @@ shallow262:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step263:
+step311:
 	VMOVUPD      (R11), Z21
 	VMOVUPD      64(R11), Z22
 	VMOVUPD.Z    128(R11), K1, Z23
@@ -5403,13 +5691,13 @@ step263:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step263
+	JNZ          step311
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip264
+	JE           skip312
 	VBROADCASTSD alpha+24(FP), Z21
 	VMULPD       Z21, Z0, Z0
 	VMULPD       Z21, Z1, Z1
@@ -5433,10 +5721,10 @@ step263:
 	VMULPD       Z21, Z19, Z19
 	VMULPD       Z21, Z20, Z20
 
-skip264:
+skip312:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip265
+	JE           skip313
 	VBROADCASTSD beta+104(FP), Z21
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z21, Z0
@@ -5475,7 +5763,7 @@ skip264:
 	VFMADD231PD  Z22, Z21, Z20
 	ADDQ         DI, AX
 
-skip265:
+skip313:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -5504,16 +5792,16 @@ skip265:
 	VMOVUPD Z19, 64(SI)
 	VMOVUPD Z20, K1, 128(SI)
 	ADDQ    DI, SI
-	JMP     covered230
+	JMP     covered271
 
-taller261:
-covered230:
-	JMP end156
+taller308:
+covered271:
+	JMP end184
 
-narrower223:
+narrower263:
 	MOVQ  n+8(FP), AX
 	CMPQ  AX, $0x09
-	JL    narrower266
+	JL    narrower314
 	SUBQ  $0x08, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
@@ -5530,11 +5818,17 @@ narrower223:
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    rest268
+	JL    rest316
 
-loop267:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow269
+loop315:
+	CMPQ k+16(FP), $0x30
+	JGE  deep318
+	CMPQ beta+104(FP), $0x00
+	JE   shallow317
+	CMPQ k+16(FP), $0x20
+	JL   shallow317
+
+deep318:
 	MOVQ       SI, R9
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
@@ -5561,7 +5855,7 @@ loop267:
 	PREFETCHT0 64(R9)
 	ADDQ       DI, R9
 
-shallow269:
+shallow317:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5588,7 +5882,7 @@ shallow269:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step270:
+step319:
 	VMOVUPD      (R12), Z16
 	VMOVUPD.Z    64(R12), K1, Z17
 	VBROADCASTSD (R9), Z18
@@ -5620,11 +5914,11 @@ step270:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step270
+	JNZ          step319
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip271
+	JE           skip320
 	VBROADCASTSD alpha+24(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -5643,10 +5937,10 @@ step270:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip271:
+skip320:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip272
+	JE           skip321
 	VBROADCASTSD beta+104(FP), Z16
 	MOVQ         SI, R9
 	VFMADD231PD  (R9), Z16, Z0
@@ -5682,7 +5976,7 @@ skip271:
 	VFMADD231PD  Z17, Z16, Z15
 	ADDQ         DI, R9
 
-skip272:
+skip321:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -5709,28 +6003,34 @@ skip272:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop267
+	JGE     loop315
 
-rest268:
-	TESTQ      R8, R8
-	JZ         covered273
-	CMPQ       R8, $0x01
-	JNE        taller274
-	CMPQ       k+16(FP), $0x30
-	JL         shallow275
+rest316:
+	TESTQ R8, R8
+	JZ    covered322
+	CMPQ  R8, $0x01
+	JNE   taller323
+	CMPQ  k+16(FP), $0x30
+	JGE   deep325
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow324
+	CMPQ  k+16(FP), $0x20
+	JL    shallow324
+
+deep325:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	ADDQ       DI, R8
 
-shallow275:
+shallow324:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step276:
+step326:
 	VMOVUPD      (R9), Z2
 	VMOVUPD.Z    64(R9), K1, Z3
 	VBROADCASTSD (R8), Z4
@@ -5739,19 +6039,19 @@ step276:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step276
+	JNZ          step326
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip277
+	JE           skip327
 	VBROADCASTSD alpha+24(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip277:
+skip327:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip278
+	JE           skip328
 	VBROADCASTSD beta+104(FP), Z2
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z2, Z0
@@ -5759,17 +6059,23 @@ skip277:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         DI, AX
 
-skip278:
+skip328:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered273
+	JMP     covered322
 
-taller274:
-	CMPQ       R8, $0x02
-	JNE        taller279
-	CMPQ       k+16(FP), $0x30
-	JL         shallow280
+taller323:
+	CMPQ R8, $0x02
+	JNE  taller329
+	CMPQ k+16(FP), $0x30
+	JGE  deep331
+	CMPQ beta+104(FP), $0x00
+	JE   shallow330
+	CMPQ k+16(FP), $0x20
+	JL   shallow330
+
+deep331:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -5778,7 +6084,7 @@ taller274:
 	PREFETCHT0 64(R8)
 	ADDQ       DI, R8
 
-shallow280:
+shallow330:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5787,7 +6093,7 @@ shallow280:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step281:
+step332:
 	VMOVUPD      (R9), Z4
 	VMOVUPD.Z    64(R9), K1, Z5
 	VBROADCASTSD (R8), Z6
@@ -5799,21 +6105,21 @@ step281:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step281
+	JNZ          step332
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip282
+	JE           skip333
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip282:
+skip333:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip283
+	JE           skip334
 	VBROADCASTSD beta+104(FP), Z4
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z4, Z0
@@ -5825,20 +6131,26 @@ skip282:
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DI, AX
 
-skip283:
+skip334:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
 	VMOVUPD Z2, (SI)
 	VMOVUPD Z3, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered273
+	JMP     covered322
 
-taller279:
-	CMPQ       R8, $0x03
-	JNE        taller284
-	CMPQ       k+16(FP), $0x30
-	JL         shallow285
+taller329:
+	CMPQ R8, $0x03
+	JNE  taller335
+	CMPQ k+16(FP), $0x30
+	JGE  deep337
+	CMPQ beta+104(FP), $0x00
+	JE   shallow336
+	CMPQ k+16(FP), $0x20
+	JL   shallow336
+
+deep337:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -5850,7 +6162,7 @@ taller279:
 	PREFETCHT0 64(R8)
 	ADDQ       DI, R8
 
-shallow285:
+shallow336:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5861,7 +6173,7 @@ shallow285:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step286:
+step338:
 	VMOVUPD      (R9), Z6
 	VMOVUPD.Z    64(R9), K1, Z7
 	VBROADCASTSD (R8), Z8
@@ -5876,12 +6188,12 @@ step286:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step286
+	JNZ          step338
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip287
+	JE           skip339
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -5890,10 +6202,10 @@ step286:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip287:
+skip339:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip288
+	JE           skip340
 	VBROADCASTSD beta+104(FP), Z6
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z6, Z0
@@ -5909,7 +6221,7 @@ skip287:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         DI, AX
 
-skip288:
+skip340:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -5919,13 +6231,19 @@ skip288:
 	VMOVUPD Z4, (SI)
 	VMOVUPD Z5, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered273
+	JMP     covered322
 
-taller284:
-	CMPQ       R8, $0x04
-	JNE        taller289
-	CMPQ       k+16(FP), $0x30
-	JL         shallow290
+taller335:
+	CMPQ R8, $0x04
+	JNE  taller341
+	CMPQ k+16(FP), $0x30
+	JGE  deep343
+	CMPQ beta+104(FP), $0x00
+	JE   shallow342
+	CMPQ k+16(FP), $0x20
+	JL   shallow342
+
+deep343:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -5940,7 +6258,7 @@ taller284:
 	PREFETCHT0 64(R8)
 	ADDQ       DI, R8
 
-shallow290:
+shallow342:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5956,7 +6274,7 @@ shallow290:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step291:
+step344:
 	VMOVUPD      (R10), Z8
 	VMOVUPD.Z    64(R10), K1, Z9
 	VBROADCASTSD (R8), Z10
@@ -5975,11 +6293,11 @@ step291:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step291
+	JNZ          step344
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip292
+	JE           skip345
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -5990,10 +6308,10 @@ step291:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip292:
+skip345:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip293
+	JE           skip346
 	VBROADCASTSD beta+104(FP), Z8
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z8, Z0
@@ -6013,7 +6331,7 @@ skip292:
 	VFMADD231PD  Z9, Z8, Z7
 	ADDQ         DI, AX
 
-skip293:
+skip346:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -6026,13 +6344,19 @@ skip293:
 	VMOVUPD Z6, (SI)
 	VMOVUPD Z7, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered273
+	JMP     covered322
 
-taller289:
-	CMPQ       R8, $0x05
-	JNE        taller294
-	CMPQ       k+16(FP), $0x30
-	JL         shallow295
+taller341:
+	CMPQ R8, $0x05
+	JNE  taller347
+	CMPQ k+16(FP), $0x30
+	JGE  deep349
+	CMPQ beta+104(FP), $0x00
+	JE   shallow348
+	CMPQ k+16(FP), $0x20
+	JL   shallow348
+
+deep349:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -6050,7 +6374,7 @@ taller289:
 	PREFETCHT0 64(R8)
 	ADDQ       DI, R8
 
-shallow295:
+shallow348:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6068,7 +6392,7 @@ shallow295:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step296:
+step350:
 	VMOVUPD      (R10), Z10
 	VMOVUPD.Z    64(R10), K1, Z11
 	VBROADCASTSD (R8), Z12
@@ -6090,12 +6414,12 @@ step296:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step296
+	JNZ          step350
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip297
+	JE           skip351
 	VBROADCASTSD alpha+24(FP), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
@@ -6108,10 +6432,10 @@ step296:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip297:
+skip351:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip298
+	JE           skip352
 	VBROADCASTSD beta+104(FP), Z10
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z10, Z0
@@ -6135,7 +6459,7 @@ skip297:
 	VFMADD231PD  Z11, Z10, Z9
 	ADDQ         DI, AX
 
-skip298:
+skip352:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -6151,13 +6475,19 @@ skip298:
 	VMOVUPD Z8, (SI)
 	VMOVUPD Z9, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered273
+	JMP     covered322
 
-taller294:
-	CMPQ       R8, $0x06
-	JNE        taller299
-	CMPQ       k+16(FP), $0x30
-	JL         shallow300
+taller347:
+	CMPQ R8, $0x06
+	JNE  taller353
+	CMPQ k+16(FP), $0x30
+	JGE  deep355
+	CMPQ beta+104(FP), $0x00
+	JE   shallow354
+	CMPQ k+16(FP), $0x20
+	JL   shallow354
+
+deep355:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -6178,7 +6508,7 @@ taller294:
 	PREFETCHT0 64(R8)
 	ADDQ       DI, R8
 
-shallow300:
+shallow354:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6198,7 +6528,7 @@ shallow300:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step301:
+step356:
 	VMOVUPD      (R10), Z12
 	VMOVUPD.Z    64(R10), K1, Z13
 	VBROADCASTSD (R8), Z14
@@ -6223,12 +6553,12 @@ step301:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step301
+	JNZ          step356
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip302
+	JE           skip357
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -6243,10 +6573,10 @@ step301:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip302:
+skip357:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip303
+	JE           skip358
 	VBROADCASTSD beta+104(FP), Z12
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z12, Z0
@@ -6274,7 +6604,7 @@ skip302:
 	VFMADD231PD  Z13, Z12, Z11
 	ADDQ         DI, AX
 
-skip303:
+skip358:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -6293,13 +6623,19 @@ skip303:
 	VMOVUPD Z10, (SI)
 	VMOVUPD Z11, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered273
+	JMP     covered322
 
-taller299:
-	CMPQ       R8, $0x07
-	JNE        taller304
-	CMPQ       k+16(FP), $0x30
-	JL         shallow305
+taller353:
+	CMPQ R8, $0x07
+	JNE  taller359
+	CMPQ k+16(FP), $0x30
+	JGE  deep361
+	CMPQ beta+104(FP), $0x00
+	JE   shallow360
+	CMPQ k+16(FP), $0x20
+	JL   shallow360
+
+deep361:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
@@ -6323,7 +6659,7 @@ taller299:
 	PREFETCHT0 64(R8)
 	ADDQ       DI, R8
 
-shallow305:
+shallow360:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6348,7 +6684,7 @@ shallow305:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step306:
+step362:
 	VMOVUPD      (R11), Z14
 	VMOVUPD.Z    64(R11), K1, Z15
 	VBROADCASTSD (R8), Z16
@@ -6377,13 +6713,13 @@ step306:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step306
+	JNZ          step362
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip307
+	JE           skip363
 	VBROADCASTSD alpha+24(FP), Z14
 	VMULPD       Z14, Z0, Z0
 	VMULPD       Z14, Z1, Z1
@@ -6400,10 +6736,10 @@ step306:
 	VMULPD       Z14, Z12, Z12
 	VMULPD       Z14, Z13, Z13
 
-skip307:
+skip363:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip308
+	JE           skip364
 	VBROADCASTSD beta+104(FP), Z14
 	MOVQ         SI, AX
 	VFMADD231PD  (AX), Z14, Z0
@@ -6435,7 +6771,7 @@ skip307:
 	VFMADD231PD  Z15, Z14, Z13
 	ADDQ         DI, AX
 
-skip308:
+skip364:
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	ADDQ    DI, SI
@@ -6457,16 +6793,16 @@ skip308:
 	VMOVUPD Z12, (SI)
 	VMOVUPD Z13, K1, 64(SI)
 	ADDQ    DI, SI
-	JMP     covered273
+	JMP     covered322
 
-taller304:
-covered273:
-	JMP end156
+taller359:
+covered322:
+	JMP end184
 
-narrower266:
+narrower314:
 	MOVQ  n+8(FP), AX
 	CMPQ  AX, $0x01
-	JL    narrower309
+	JL    narrower365
 	SUBQ  $0x00, AX
 	MOVQ  $-1, CX
 	BZHIQ AX, CX, CX
@@ -6483,11 +6819,17 @@ narrower266:
 	SHLQ  $0x03, DI
 	MOVQ  m+0(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    rest311
+	JL    rest367
 
-loop310:
-	CMPQ       k+16(FP), $0x30
-	JL         shallow312
+loop366:
+	CMPQ k+16(FP), $0x30
+	JGE  deep369
+	CMPQ beta+104(FP), $0x00
+	JE   shallow368
+	CMPQ k+16(FP), $0x20
+	JL   shallow368
+
+deep369:
 	MOVQ       SI, R9
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
@@ -6506,7 +6848,7 @@ loop310:
 	PREFETCHT0 (R9)
 	ADDQ       DI, R9
 
-shallow312:
+shallow368:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6525,7 +6867,7 @@ shallow312:
 	MOVQ   b_base+72(FP), R12
 	MOVQ   k+16(FP), R13
 
-step313:
+step370:
 	VMOVUPD.Z    (R12), K1, Z8
 	VBROADCASTSD (R9), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -6548,11 +6890,11 @@ step313:
 	ADDQ         DX, R11
 	ADDQ         BX, R12
 	DECQ         R13
-	JNZ          step313
+	JNZ          step370
 	LEAQ         (AX)(CX*8), AX
 	MOVQ         $0x3ff0000000000000, R9
 	CMPQ         R9, alpha+24(FP)
-	JE           skip314
+	JE           skip371
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -6563,10 +6905,10 @@ step313:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip314:
+skip371:
 	MOVQ         $0x0000000000000000, R9
 	CMPQ         R9, beta+104(FP)
-	JE           skip315
+	JE           skip372
 	VBROADCASTSD beta+104(FP), Z8
 	MOVQ         SI, R9
 	VMOVUPD.Z    (R9), K1, Z9
@@ -6594,7 +6936,7 @@ skip314:
 	VFMADD231PD  Z9, Z8, Z7
 	ADDQ         DI, R9
 
-skip315:
+skip372:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -6613,74 +6955,86 @@ skip315:
 	ADDQ    DI, SI
 	SUBQ    $0x00000008, R8
 	CMPQ    R8, $0x00000008
-	JGE     loop310
+	JGE     loop366
 
-rest311:
-	TESTQ      R8, R8
-	JZ         covered316
-	CMPQ       R8, $0x01
-	JNE        taller317
-	CMPQ       k+16(FP), $0x30
-	JL         shallow318
+rest367:
+	TESTQ R8, R8
+	JZ    covered373
+	CMPQ  R8, $0x01
+	JNE   taller374
+	CMPQ  k+16(FP), $0x30
+	JGE   deep376
+	CMPQ  beta+104(FP), $0x00
+	JE    shallow375
+	CMPQ  k+16(FP), $0x20
+	JL    shallow375
+
+deep376:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow318:
+shallow375:
 	VXORPD Z0, Z0, Z0
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step319:
+step377:
 	VMOVUPD.Z    (R9), K1, Z1
 	VBROADCASTSD (R8), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step319
+	JNZ          step377
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip320
+	JE           skip378
 	VBROADCASTSD alpha+24(FP), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip320:
+skip378:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip321
+	JE           skip379
 	VBROADCASTSD beta+104(FP), Z1
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         DI, AX
 
-skip321:
+skip379:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered316
+	JMP     covered373
 
-taller317:
-	CMPQ       R8, $0x02
-	JNE        taller322
-	CMPQ       k+16(FP), $0x30
-	JL         shallow323
+taller374:
+	CMPQ R8, $0x02
+	JNE  taller380
+	CMPQ k+16(FP), $0x30
+	JGE  deep382
+	CMPQ beta+104(FP), $0x00
+	JE   shallow381
+	CMPQ k+16(FP), $0x20
+	JL   shallow381
+
+deep382:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow323:
+shallow381:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   AX, R8
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step324:
+step383:
 	VMOVUPD.Z    (R9), K1, Z2
 	VBROADCASTSD (R8), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -6689,19 +7043,19 @@ step324:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step324
+	JNZ          step383
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip325
+	JE           skip384
 	VBROADCASTSD alpha+24(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip325:
+skip384:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip326
+	JE           skip385
 	VBROADCASTSD beta+104(FP), Z2
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z3
@@ -6711,18 +7065,24 @@ skip325:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         DI, AX
 
-skip326:
+skip385:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered316
+	JMP     covered373
 
-taller322:
-	CMPQ       R8, $0x03
-	JNE        taller327
-	CMPQ       k+16(FP), $0x30
-	JL         shallow328
+taller380:
+	CMPQ R8, $0x03
+	JNE  taller386
+	CMPQ k+16(FP), $0x30
+	JGE  deep388
+	CMPQ beta+104(FP), $0x00
+	JE   shallow387
+	CMPQ k+16(FP), $0x20
+	JL   shallow387
+
+deep388:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -6731,7 +7091,7 @@ taller322:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow328:
+shallow387:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6739,7 +7099,7 @@ shallow328:
 	MOVQ   b_base+72(FP), R9
 	MOVQ   k+16(FP), R10
 
-step329:
+step389:
 	VMOVUPD.Z    (R9), K1, Z3
 	VBROADCASTSD (R8), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -6750,21 +7110,21 @@ step329:
 	ADDQ         DX, R8
 	ADDQ         BX, R9
 	DECQ         R10
-	JNZ          step329
+	JNZ          step389
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip330
+	JE           skip390
 	VBROADCASTSD alpha+24(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip330:
+skip390:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip331
+	JE           skip391
 	VBROADCASTSD beta+104(FP), Z3
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z4
@@ -6777,20 +7137,26 @@ skip330:
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         DI, AX
 
-skip331:
+skip391:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z2, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered316
+	JMP     covered373
 
-taller327:
-	CMPQ       R8, $0x04
-	JNE        taller332
-	CMPQ       k+16(FP), $0x30
-	JL         shallow333
+taller386:
+	CMPQ R8, $0x04
+	JNE  taller392
+	CMPQ k+16(FP), $0x30
+	JGE  deep394
+	CMPQ beta+104(FP), $0x00
+	JE   shallow393
+	CMPQ k+16(FP), $0x20
+	JL   shallow393
+
+deep394:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -6801,7 +7167,7 @@ taller327:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow333:
+shallow393:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6813,7 +7179,7 @@ shallow333:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step334:
+step395:
 	VMOVUPD.Z    (R10), K1, Z4
 	VBROADCASTSD (R8), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -6827,21 +7193,21 @@ step334:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step334
+	JNZ          step395
 	LEAQ         (AX)(CX*4), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip335
+	JE           skip396
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip335:
+skip396:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip336
+	JE           skip397
 	VBROADCASTSD beta+104(FP), Z4
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z5
@@ -6857,7 +7223,7 @@ skip335:
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         DI, AX
 
-skip336:
+skip397:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -6866,13 +7232,19 @@ skip336:
 	ADDQ    DI, SI
 	VMOVUPD Z3, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered316
+	JMP     covered373
 
-taller332:
-	CMPQ       R8, $0x05
-	JNE        taller337
-	CMPQ       k+16(FP), $0x30
-	JL         shallow338
+taller392:
+	CMPQ R8, $0x05
+	JNE  taller398
+	CMPQ k+16(FP), $0x30
+	JGE  deep400
+	CMPQ beta+104(FP), $0x00
+	JE   shallow399
+	CMPQ k+16(FP), $0x20
+	JL   shallow399
+
+deep400:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -6885,7 +7257,7 @@ taller332:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow338:
+shallow399:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6898,7 +7270,7 @@ shallow338:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step339:
+step401:
 	VMOVUPD.Z    (R10), K1, Z5
 	VBROADCASTSD (R8), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -6914,12 +7286,12 @@ step339:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step339
+	JNZ          step401
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip340
+	JE           skip402
 	VBROADCASTSD alpha+24(FP), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
@@ -6927,10 +7299,10 @@ step339:
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip340:
+skip402:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip341
+	JE           skip403
 	VBROADCASTSD beta+104(FP), Z5
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z6
@@ -6949,7 +7321,7 @@ skip340:
 	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         DI, AX
 
-skip341:
+skip403:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -6960,13 +7332,19 @@ skip341:
 	ADDQ    DI, SI
 	VMOVUPD Z4, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered316
+	JMP     covered373
 
-taller337:
-	CMPQ       R8, $0x06
-	JNE        taller342
-	CMPQ       k+16(FP), $0x30
-	JL         shallow343
+taller398:
+	CMPQ R8, $0x06
+	JNE  taller404
+	CMPQ k+16(FP), $0x30
+	JGE  deep406
+	CMPQ beta+104(FP), $0x00
+	JE   shallow405
+	CMPQ k+16(FP), $0x20
+	JL   shallow405
+
+deep406:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -6981,7 +7359,7 @@ taller337:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow343:
+shallow405:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6995,7 +7373,7 @@ shallow343:
 	MOVQ   b_base+72(FP), R10
 	MOVQ   k+16(FP), R11
 
-step344:
+step407:
 	VMOVUPD.Z    (R10), K1, Z6
 	VBROADCASTSD (R8), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -7013,12 +7391,12 @@ step344:
 	ADDQ         DX, R9
 	ADDQ         BX, R10
 	DECQ         R11
-	JNZ          step344
+	JNZ          step407
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip345
+	JE           skip408
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -7027,10 +7405,10 @@ step344:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip345:
+skip408:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip346
+	JE           skip409
 	VBROADCASTSD beta+104(FP), Z6
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z7
@@ -7052,7 +7430,7 @@ skip345:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         DI, AX
 
-skip346:
+skip409:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -7065,13 +7443,19 @@ skip346:
 	ADDQ    DI, SI
 	VMOVUPD Z5, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered316
+	JMP     covered373
 
-taller342:
-	CMPQ       R8, $0x07
-	JNE        taller347
-	CMPQ       k+16(FP), $0x30
-	JL         shallow348
+taller404:
+	CMPQ R8, $0x07
+	JNE  taller410
+	CMPQ k+16(FP), $0x30
+	JGE  deep412
+	CMPQ beta+104(FP), $0x00
+	JE   shallow411
+	CMPQ k+16(FP), $0x20
+	JL   shallow411
+
+deep412:
 	MOVQ       SI, R8
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
@@ -7088,7 +7472,7 @@ taller342:
 	PREFETCHT0 (R8)
 	ADDQ       DI, R8
 
-shallow348:
+shallow411:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7106,7 +7490,7 @@ shallow348:
 	MOVQ   b_base+72(FP), R11
 	MOVQ   k+16(FP), R12
 
-step349:
+step413:
 	VMOVUPD.Z    (R11), K1, Z7
 	VBROADCASTSD (R8), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -7127,13 +7511,13 @@ step349:
 	ADDQ         DX, R10
 	ADDQ         BX, R11
 	DECQ         R12
-	JNZ          step349
+	JNZ          step413
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	MOVQ         $0x3ff0000000000000, AX
 	CMPQ         AX, alpha+24(FP)
-	JE           skip350
+	JE           skip414
 	VBROADCASTSD alpha+24(FP), Z7
 	VMULPD       Z7, Z0, Z0
 	VMULPD       Z7, Z1, Z1
@@ -7143,10 +7527,10 @@ step349:
 	VMULPD       Z7, Z5, Z5
 	VMULPD       Z7, Z6, Z6
 
-skip350:
+skip414:
 	MOVQ         $0x0000000000000000, AX
 	CMPQ         AX, beta+104(FP)
-	JE           skip351
+	JE           skip415
 	VBROADCASTSD beta+104(FP), Z7
 	MOVQ         SI, AX
 	VMOVUPD.Z    (AX), K1, Z8
@@ -7171,7 +7555,7 @@ skip350:
 	VFMADD231PD  Z8, Z7, Z6
 	ADDQ         DI, AX
 
-skip351:
+skip415:
 	VMOVUPD Z0, K1, (SI)
 	ADDQ    DI, SI
 	VMOVUPD Z1, K1, (SI)
@@ -7186,14 +7570,14 @@ skip351:
 	ADDQ    DI, SI
 	VMOVUPD Z6, K1, (SI)
 	ADDQ    DI, SI
-	JMP     covered316
+	JMP     covered373
 
-taller347:
-covered316:
-	JMP end156
+taller410:
+covered373:
+	JMP end184
 
-narrower309:
-end156:
+narrower365:
+end184:
 	VZEROUPPER
 	RET
 
@@ -7222,9 +7606,9 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-136
 	CMOVQLE DI, R9
 	MOVQ    m+0(FP), BX
 	CMPQ    BX, $0x00000002
-	JL      rest353
+	JL      rest417
 
-loop352:
+loop416:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -7237,9 +7621,9 @@ loop352:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000004
-	JL     rest355
+	JL     rest419
 
-loop354:
+loop418:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (R10)(R8*1), Y9
 	VMOVUPD     (R10)(DI*1), Y10
@@ -7258,11 +7642,11 @@ loop354:
 	ADDQ        $0x20, R10
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         loop354
+	JGE         loop418
 
-rest355:
+rest419:
 	TESTQ       R11, R11
-	JZ          whole356
+	JZ          whole420
 	LEAQ        window<>+32(SB), R12
 	IMUL3Q      $-8, R11, R11
 	VMOVUPD     (R12)(R11*1), Y8
@@ -7281,7 +7665,7 @@ rest355:
 	VFMADD231PD Y8, Y11, Y6
 	VFMADD231PD Y8, Y12, Y7
 
-whole356:
+whole420:
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Y1, Y0, Y8
 	VUNPCKHPD    Y1, Y0, Y0
@@ -7312,7 +7696,7 @@ whole356:
 	VMULPD       Y2, Y3, Y3
 	MOVQ         $0x0000000000000000, R10
 	CMPQ         R10, beta+96(FP)
-	JE           skip357
+	JE           skip421
 	VBROADCASTSD beta+96(FP), Y2
 	MOVQ         DX, R10
 	VMASKMOVPD   (R10), Y0, Y4
@@ -7322,20 +7706,20 @@ whole356:
 	VFMADD231PD  Y4, Y2, Y3
 	ADDQ         SI, R10
 
-skip357:
+skip421:
 	VMASKMOVPD Y1, Y0, (DX)
 	ADDQ       SI, DX
 	VMASKMOVPD Y3, Y0, (DX)
 	ADDQ       SI, DX
 	SUBQ       $0x00000002, BX
 	CMPQ       BX, $0x00000002
-	JGE        loop352
+	JGE        loop416
 
-rest353:
+rest417:
 	TESTQ  BX, BX
-	JZ     covered358
+	JZ     covered422
 	CMPQ   BX, $0x01
-	JNE    taller359
+	JNE    taller423
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -7344,9 +7728,9 @@ rest353:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000004
-	JL     rest361
+	JL     rest425
 
-loop360:
+loop424:
 	VMOVUPD     (SI), Y4
 	VMOVUPD     (SI)(R8*1), Y5
 	VMOVUPD     (SI)(DI*1), Y6
@@ -7360,11 +7744,11 @@ loop360:
 	ADDQ        $0x20, SI
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         loop360
+	JGE         loop424
 
-rest361:
+rest425:
 	TESTQ       R10, R10
-	JZ          whole362
+	JZ          whole426
 	LEAQ        window<>+32(SB), R11
 	IMUL3Q      $-8, R10, R10
 	VMOVUPD     (R11)(R10*1), Y4
@@ -7378,7 +7762,7 @@ rest361:
 	VFMADD231PD Y4, Y7, Y2
 	VFMADD231PD Y4, Y8, Y3
 
-whole362:
+whole426:
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
@@ -7399,20 +7783,20 @@ whole362:
 	VMULPD       Y2, Y1, Y1
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip363
+	JE           skip427
 	VBROADCASTSD beta+96(FP), Y2
 	MOVQ         DX, CX
 	VMASKMOVPD   (CX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         AX, CX
 
-skip363:
+skip427:
 	VMASKMOVPD Y1, Y0, (DX)
 	ADDQ       AX, DX
-	JMP        covered358
+	JMP        covered422
 
-taller359:
-covered358:
+taller423:
+covered422:
 	VZEROUPPER
 	RET
 
@@ -7441,9 +7825,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-136
 	CMOVQLE DI, R9
 	MOVQ    m+0(FP), BX
 	CMPQ    BX, $0x00000006
-	JL      rest365
+	JL      rest429
 
-loop364:
+loop428:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7475,9 +7859,9 @@ loop364:
 	MOVQ   b_base+64(FP), R11
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $0x00000008
-	JL     rest367
+	JL     rest431
 
-loop366:
+loop430:
 	VMOVUPD     (R11), Z24
 	VMOVUPD     (R11)(R8*1), Z25
 	VMOVUPD     (R11)(DI*1), Z26
@@ -7517,11 +7901,11 @@ loop366:
 	ADDQ        $0x40, R11
 	SUBQ        $0x00000008, R12
 	CMPQ        R12, $0x00000008
-	JGE         loop366
+	JGE         loop430
 
-rest367:
+rest431:
 	TESTQ       R12, R12
-	JZ          whole368
+	JZ          whole432
 	MOVQ        $-1, R13
 	BZHIQ       R12, R13, R13
 	KMOVW       R13, K1
@@ -7560,7 +7944,7 @@ rest367:
 	VFMADD231PD Z28, Z26, Z22
 	VFMADD231PD Z28, Z27, Z23
 
-whole368:
+whole432:
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Z1, Z0, Z24
@@ -7650,7 +8034,7 @@ whole368:
 	VMULPD       Z6, Z5, Z5
 	MOVQ         $0x0000000000000000, R10
 	CMPQ         R10, beta+96(FP)
-	JE           skip369
+	JE           skip433
 	VBROADCASTSD beta+96(FP), Z6
 	MOVQ         DX, R10
 	VMOVUPD.Z    (R10), K1, Z7
@@ -7672,7 +8056,7 @@ whole368:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         SI, R10
 
-skip369:
+skip433:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    SI, DX
 	VMOVUPD Z1, K1, (DX)
@@ -7687,13 +8071,13 @@ skip369:
 	ADDQ    SI, DX
 	SUBQ    $0x00000006, BX
 	CMPQ    BX, $0x00000006
-	JGE     loop364
+	JGE     loop428
 
-rest365:
+rest429:
 	TESTQ  BX, BX
-	JZ     covered370
+	JZ     covered434
 	CMPQ   BX, $0x01
-	JNE    taller371
+	JNE    taller435
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7702,9 +8086,9 @@ rest365:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest373
+	JL     rest437
 
-loop372:
+loop436:
 	VMOVUPD     (SI), Z4
 	VMOVUPD     (SI)(R8*1), Z5
 	VMOVUPD     (SI)(DI*1), Z6
@@ -7718,11 +8102,11 @@ loop372:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop372
+	JGE         loop436
 
-rest373:
+rest437:
 	TESTQ       R10, R10
-	JZ          whole374
+	JZ          whole438
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -7736,7 +8120,7 @@ rest373:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z3
 
-whole374:
+whole438:
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z4
 	VUNPCKHPD    Z1, Z0, Z0
@@ -7760,21 +8144,21 @@ whole374:
 	VMULPD       Z1, Z0, Z0
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip375
+	JE           skip439
 	VBROADCASTSD beta+96(FP), Z1
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         AX, CX
 
-skip375:
+skip439:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered370
+	JMP     covered434
 
-taller371:
+taller435:
 	CMPQ   BX, $0x02
-	JNE    taller376
+	JNE    taller440
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7787,9 +8171,9 @@ taller371:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest378
+	JL     rest442
 
-loop377:
+loop441:
 	VMOVUPD     (SI), Z8
 	VMOVUPD     (SI)(R8*1), Z9
 	VMOVUPD     (SI)(DI*1), Z10
@@ -7808,11 +8192,11 @@ loop377:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop377
+	JGE         loop441
 
-rest378:
+rest442:
 	TESTQ       R10, R10
-	JZ          whole379
+	JZ          whole443
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -7831,7 +8215,7 @@ rest378:
 	VFMADD231PD Z12, Z10, Z6
 	VFMADD231PD Z12, Z11, Z7
 
-whole379:
+whole443:
 	LEAQ         (AX)(CX*2), AX
 	VUNPCKLPD    Z1, Z0, Z8
 	VUNPCKHPD    Z1, Z0, Z0
@@ -7868,7 +8252,7 @@ whole379:
 	VMULPD       Z2, Z1, Z1
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip380
+	JE           skip444
 	VBROADCASTSD beta+96(FP), Z2
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z3
@@ -7878,16 +8262,16 @@ whole379:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         AX, CX
 
-skip380:
+skip444:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered370
+	JMP     covered434
 
-taller376:
+taller440:
 	CMPQ   BX, $0x03
-	JNE    taller381
+	JNE    taller445
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7904,9 +8288,9 @@ taller376:
 	MOVQ   b_base+64(FP), SI
 	MOVQ   k+16(FP), R10
 	CMPQ   R10, $0x00000008
-	JL     rest383
+	JL     rest447
 
-loop382:
+loop446:
 	VMOVUPD     (SI), Z12
 	VMOVUPD     (SI)(R8*1), Z13
 	VMOVUPD     (SI)(DI*1), Z14
@@ -7930,11 +8314,11 @@ loop382:
 	ADDQ        $0x40, SI
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop382
+	JGE         loop446
 
-rest383:
+rest447:
 	TESTQ       R10, R10
-	JZ          whole384
+	JZ          whole448
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R11
 	KMOVW       R11, K1
@@ -7958,7 +8342,7 @@ rest383:
 	VFMADD231PD Z16, Z14, Z10
 	VFMADD231PD Z16, Z15, Z11
 
-whole384:
+whole448:
 	LEAQ         (AX)(CX*2), AX
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z12
@@ -8009,7 +8393,7 @@ whole384:
 	VMULPD       Z3, Z2, Z2
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip385
+	JE           skip449
 	VBROADCASTSD beta+96(FP), Z3
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z4
@@ -8022,18 +8406,18 @@ whole384:
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         AX, CX
 
-skip385:
+skip449:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z2, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered370
+	JMP     covered434
 
-taller381:
+taller445:
 	CMPQ   BX, $0x04
-	JNE    taller386
+	JNE    taller450
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8057,9 +8441,9 @@ taller381:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000008
-	JL     rest388
+	JL     rest452
 
-loop387:
+loop451:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R8*1), Z17
 	VMOVUPD     (R10)(DI*1), Z18
@@ -8089,11 +8473,11 @@ loop387:
 	ADDQ        $0x40, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         loop387
+	JGE         loop451
 
-rest388:
+rest452:
 	TESTQ       R11, R11
-	JZ          whole389
+	JZ          whole453
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -8122,7 +8506,7 @@ rest388:
 	VFMADD231PD Z20, Z18, Z14
 	VFMADD231PD Z20, Z19, Z15
 
-whole389:
+whole453:
 	LEAQ         (AX)(CX*4), AX
 	VUNPCKLPD    Z1, Z0, Z16
 	VUNPCKHPD    Z1, Z0, Z0
@@ -8185,7 +8569,7 @@ whole389:
 	VMULPD       Z4, Z3, Z3
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip390
+	JE           skip454
 	VBROADCASTSD beta+96(FP), Z4
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z5
@@ -8201,7 +8585,7 @@ whole389:
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         AX, CX
 
-skip390:
+skip454:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
@@ -8210,11 +8594,11 @@ skip390:
 	ADDQ    AX, DX
 	VMOVUPD Z3, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered370
+	JMP     covered434
 
-taller386:
+taller450:
 	CMPQ   BX, $0x05
-	JNE    taller391
+	JNE    taller455
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8242,9 +8626,9 @@ taller386:
 	MOVQ   b_base+64(FP), R10
 	MOVQ   k+16(FP), R11
 	CMPQ   R11, $0x00000008
-	JL     rest393
+	JL     rest457
 
-loop392:
+loop456:
 	VMOVUPD     (R10), Z20
 	VMOVUPD     (R10)(R8*1), Z21
 	VMOVUPD     (R10)(DI*1), Z22
@@ -8279,11 +8663,11 @@ loop392:
 	ADDQ        $0x40, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         loop392
+	JGE         loop456
 
-rest393:
+rest457:
 	TESTQ       R11, R11
-	JZ          whole394
+	JZ          whole458
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -8317,7 +8701,7 @@ rest393:
 	VFMADD231PD Z24, Z22, Z18
 	VFMADD231PD Z24, Z23, Z19
 
-whole394:
+whole458:
 	LEAQ         (AX)(CX*4), AX
 	LEAQ         (AX)(CX*1), AX
 	VUNPCKLPD    Z1, Z0, Z20
@@ -8394,7 +8778,7 @@ whole394:
 	VMULPD       Z5, Z4, Z4
 	MOVQ         $0x0000000000000000, CX
 	CMPQ         CX, beta+96(FP)
-	JE           skip395
+	JE           skip459
 	VBROADCASTSD beta+96(FP), Z5
 	MOVQ         DX, CX
 	VMOVUPD.Z    (CX), K1, Z6
@@ -8413,7 +8797,7 @@ whole394:
 	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         AX, CX
 
-skip395:
+skip459:
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    AX, DX
 	VMOVUPD Z1, K1, (DX)
@@ -8424,10 +8808,10 @@ skip395:
 	ADDQ    AX, DX
 	VMOVUPD Z4, K1, (DX)
 	ADDQ    AX, DX
-	JMP     covered370
+	JMP     covered434
 
-taller391:
-covered370:
+taller455:
+covered434:
 	VZEROUPPER
 	RET
 
@@ -8442,16 +8826,16 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	MOVQ rows+0(FP), SI
 	CMPQ SI, $0x00000004
-	JL   rest397
+	JL   rest461
 
-loop396:
+loop460:
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ cols+8(FP), R9
 	CMPQ R9, $0x00000004
-	JL   rest399
+	JL   rest463
 
-loop398:
+loop462:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
@@ -8488,11 +8872,11 @@ loop398:
 	ADDQ       $0x20, DI
 	SUBQ       $0x00000004, R9
 	CMPQ       R9, $0x00000004
-	JGE        loop398
+	JGE        loop462
 
-rest399:
+rest463:
 	TESTQ      R9, R9
-	JZ         even402
+	JZ         even466
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R11
 	VMOVUPD    (R10)(R11*1), Y0
@@ -8524,31 +8908,31 @@ rest399:
 	VMOVUPD    Y4, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short404
+	JE         short468
 	VMOVUPD    Y2, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short404
+	JE         short468
 	VMOVUPD    Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short404
+	JE         short468
 	VMOVUPD    Y1, (R8)
 	ADDQ       BX, R8
 
-short404:
+short468:
 	ADDQ $0x20, DI
 
-even402:
+even466:
 	LEAQ (AX)(CX*4), AX
 	ADDQ $0x20, DX
 	SUBQ $0x00000004, SI
 	CMPQ SI, $0x00000004
-	JGE  loop396
+	JGE  loop460
 
-rest397:
+rest461:
 	TESTQ   SI, SI
-	JZ      even405
+	JZ      even469
 	LEAQ    window<>+32(SB), DI
 	IMUL3Q  $-8, SI, R8
 	VMOVUPD (DI)(R8*1), Y0
@@ -8556,9 +8940,9 @@ rest397:
 	MOVQ    DX, R8
 	MOVQ    cols+8(FP), R9
 	CMPQ    R9, $0x00000004
-	JL      rest407
+	JL      rest471
 
-loop406:
+loop470:
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
@@ -8568,22 +8952,22 @@ loop406:
 	VMOVAPD Y1, Y1
 	ADDQ    CX, R10
 	CMPQ    SI, $0x01
-	JE      short408
+	JE      short472
 	VMOVUPD (R10), Y2
 	VMOVAPD Y2, Y2
 	ADDQ    CX, R10
 	CMPQ    SI, $0x02
-	JE      short408
+	JE      short472
 	VMOVUPD (R10), Y3
 	VMOVAPD Y3, Y3
 	ADDQ    CX, R10
 	CMPQ    SI, $0x03
-	JE      short408
+	JE      short472
 	VMOVUPD (R10), Y4
 	VMOVAPD Y4, Y4
 	ADDQ    CX, R10
 
-short408:
+short472:
 	VUNPCKLPD  Y2, Y1, Y5
 	VUNPCKHPD  Y2, Y1, Y1
 	VUNPCKLPD  Y4, Y3, Y2
@@ -8603,11 +8987,11 @@ short408:
 	ADDQ       $0x20, DI
 	SUBQ       $0x00000004, R9
 	CMPQ       R9, $0x00000004
-	JGE        loop406
+	JGE        loop470
 
-rest407:
+rest471:
 	TESTQ      R9, R9
-	JZ         even410
+	JZ         even474
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R11
 	VMOVUPD    (R10)(R11*1), Y1
@@ -8620,22 +9004,22 @@ rest407:
 	VMOVAPD    Y2, Y2
 	ADDQ       CX, R10
 	CMPQ       SI, $0x01
-	JE         short411
+	JE         short475
 	VMASKMOVPD (R10), Y1, Y3
 	VMOVAPD    Y3, Y3
 	ADDQ       CX, R10
 	CMPQ       SI, $0x02
-	JE         short411
+	JE         short475
 	VMASKMOVPD (R10), Y1, Y4
 	VMOVAPD    Y4, Y4
 	ADDQ       CX, R10
 	CMPQ       SI, $0x03
-	JE         short411
+	JE         short475
 	VMASKMOVPD (R10), Y1, Y1
 	VMOVAPD    Y1, Y5
 	ADDQ       CX, R10
 
-short411:
+short475:
 	VUNPCKLPD  Y3, Y2, Y1
 	VUNPCKHPD  Y3, Y2, Y2
 	VUNPCKLPD  Y5, Y4, Y3
@@ -8647,26 +9031,26 @@ short411:
 	VMASKMOVPD Y5, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short412
+	JE         short476
 	VMASKMOVPD Y3, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short412
+	JE         short476
 	VMASKMOVPD Y1, Y0, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short412
+	JE         short476
 	VMASKMOVPD Y2, Y0, (R8)
 	ADDQ       BX, R8
 
-short412:
+short476:
 	ADDQ $0x20, DI
 
-even410:
+even474:
 	LEAQ (AX)(CX*4), AX
 	ADDQ $0x20, DX
 
-even405:
+even469:
 	VZEROUPPER
 	RET
 
@@ -8681,16 +9065,16 @@ TEXT ·transposeAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	MOVQ rows+0(FP), SI
 	CMPQ SI, $0x00000008
-	JL   rest414
+	JL   rest478
 
-loop413:
+loop477:
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ cols+8(FP), R9
 	CMPQ R9, $0x00000008
-	JL   rest416
+	JL   rest480
 
-loop415:
+loop479:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -8767,11 +9151,11 @@ loop415:
 	ADDQ       $0x40, DI
 	SUBQ       $0x00000008, R9
 	CMPQ       R9, $0x00000008
-	JGE        loop415
+	JGE        loop479
 
-rest416:
+rest480:
 	TESTQ      R9, R9
-	JZ         even419
+	JZ         even483
 	MOVQ       $-1, R10
 	BZHIQ      R9, R10, R10
 	KMOVW      R10, K1
@@ -8835,47 +9219,47 @@ rest416:
 	VMOVUPD    Z6, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short421
+	JE         short485
 	VMOVUPD    Z7, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short421
+	JE         short485
 	VMOVUPD    Z8, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short421
+	JE         short485
 	VMOVUPD    Z3, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x04
-	JE         short421
+	JE         short485
 	VMOVUPD    Z2, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x05
-	JE         short421
+	JE         short485
 	VMOVUPD    Z5, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x06
-	JE         short421
+	JE         short485
 	VMOVUPD    Z1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x07
-	JE         short421
+	JE         short485
 	VMOVUPD    Z0, (R8)
 	ADDQ       BX, R8
 
-short421:
+short485:
 	ADDQ $0x40, DI
 
-even419:
+even483:
 	LEAQ (AX)(CX*8), AX
 	ADDQ $0x40, DX
 	SUBQ $0x00000008, SI
 	CMPQ SI, $0x00000008
-	JGE  loop413
+	JGE  loop477
 
-rest414:
+rest478:
 	TESTQ SI, SI
-	JZ    even422
+	JZ    even486
 	MOVQ  $-1, DI
 	BZHIQ SI, DI, DI
 	KMOVW DI, K1
@@ -8883,9 +9267,9 @@ rest414:
 	MOVQ  DX, R8
 	MOVQ  cols+8(FP), R9
 	CMPQ  R9, $0x00000008
-	JL    rest424
+	JL    rest488
 
-loop423:
+loop487:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8899,42 +9283,42 @@ loop423:
 	VMOVAPD Z0, Z0
 	ADDQ    CX, R10
 	CMPQ    SI, $0x01
-	JE      short425
+	JE      short489
 	VMOVUPD (R10), Z1
 	VMOVAPD Z1, Z1
 	ADDQ    CX, R10
 	CMPQ    SI, $0x02
-	JE      short425
+	JE      short489
 	VMOVUPD (R10), Z2
 	VMOVAPD Z2, Z2
 	ADDQ    CX, R10
 	CMPQ    SI, $0x03
-	JE      short425
+	JE      short489
 	VMOVUPD (R10), Z3
 	VMOVAPD Z3, Z3
 	ADDQ    CX, R10
 	CMPQ    SI, $0x04
-	JE      short425
+	JE      short489
 	VMOVUPD (R10), Z4
 	VMOVAPD Z4, Z4
 	ADDQ    CX, R10
 	CMPQ    SI, $0x05
-	JE      short425
+	JE      short489
 	VMOVUPD (R10), Z5
 	VMOVAPD Z5, Z5
 	ADDQ    CX, R10
 	CMPQ    SI, $0x06
-	JE      short425
+	JE      short489
 	VMOVUPD (R10), Z6
 	VMOVAPD Z6, Z6
 	ADDQ    CX, R10
 	CMPQ    SI, $0x07
-	JE      short425
+	JE      short489
 	VMOVUPD (R10), Z7
 	VMOVAPD Z7, Z7
 	ADDQ    CX, R10
 
-short425:
+short489:
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKHPD  Z1, Z0, Z0
 	VUNPCKLPD  Z3, Z2, Z1
@@ -8978,11 +9362,11 @@ short425:
 	ADDQ       $0x40, DI
 	SUBQ       $0x00000008, R9
 	CMPQ       R9, $0x00000008
-	JGE        loop423
+	JGE        loop487
 
-rest424:
+rest488:
 	TESTQ     R9, R9
-	JZ        even427
+	JZ        even491
 	MOVQ      $-1, R10
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K2
@@ -8999,42 +9383,42 @@ rest424:
 	VMOVAPD   Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      SI, $0x01
-	JE        short428
+	JE        short492
 	VMOVUPD.Z (R10), K2, Z1
 	VMOVAPD   Z1, Z1
 	ADDQ      CX, R10
 	CMPQ      SI, $0x02
-	JE        short428
+	JE        short492
 	VMOVUPD.Z (R10), K2, Z2
 	VMOVAPD   Z2, Z2
 	ADDQ      CX, R10
 	CMPQ      SI, $0x03
-	JE        short428
+	JE        short492
 	VMOVUPD.Z (R10), K2, Z3
 	VMOVAPD   Z3, Z3
 	ADDQ      CX, R10
 	CMPQ      SI, $0x04
-	JE        short428
+	JE        short492
 	VMOVUPD.Z (R10), K2, Z4
 	VMOVAPD   Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      SI, $0x05
-	JE        short428
+	JE        short492
 	VMOVUPD.Z (R10), K2, Z5
 	VMOVAPD   Z5, Z5
 	ADDQ      CX, R10
 	CMPQ      SI, $0x06
-	JE        short428
+	JE        short492
 	VMOVUPD.Z (R10), K2, Z6
 	VMOVAPD   Z6, Z6
 	ADDQ      CX, R10
 	CMPQ      SI, $0x07
-	JE        short428
+	JE        short492
 	VMOVUPD.Z (R10), K2, Z7
 	VMOVAPD   Z7, Z7
 	ADDQ      CX, R10
 
-short428:
+short492:
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKHPD  Z1, Z0, Z0
 	VUNPCKLPD  Z3, Z2, Z1
@@ -9062,42 +9446,42 @@ short428:
 	VMOVUPD    Z6, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x01
-	JE         short429
+	JE         short493
 	VMOVUPD    Z7, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x02
-	JE         short429
+	JE         short493
 	VMOVUPD    Z8, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x03
-	JE         short429
+	JE         short493
 	VMOVUPD    Z3, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x04
-	JE         short429
+	JE         short493
 	VMOVUPD    Z2, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x05
-	JE         short429
+	JE         short493
 	VMOVUPD    Z5, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x06
-	JE         short429
+	JE         short493
 	VMOVUPD    Z1, K1, (R8)
 	ADDQ       BX, R8
 	CMPQ       R9, $0x07
-	JE         short429
+	JE         short493
 	VMOVUPD    Z0, K1, (R8)
 	ADDQ       BX, R8
 
-short429:
+short493:
 	ADDQ $0x40, DI
 
-even427:
+even491:
 	LEAQ (AX)(CX*8), AX
 	ADDQ $0x40, DX
 
-even422:
+even486:
 	VZEROUPPER
 	RET
 
@@ -9113,15 +9497,15 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-80
 	MOVQ cols+8(FP), SI
 	MOVQ rows+0(FP), DI
 	CMPQ DI, $0x00000001
-	JL   rest431
+	JL   rest495
 
-loop430:
+loop494:
 	XORQ R8, R8
 	MOVQ SI, R9
 	CMPQ R9, $0x00000008
-	JL   rest433
+	JL   rest497
 
-loop432:
+loop496:
 	VMOVUPD (AX)(R8*8), Y0
 	VMOVUPD Y0, (DX)(R8*8)
 	VMOVUPD 32(AX)(R8*8), Y0
@@ -9129,37 +9513,37 @@ loop432:
 	ADDQ    $0x00000008, R8
 	SUBQ    $0x00000008, R9
 	CMPQ    R9, $0x00000008
-	JGE     loop432
+	JGE     loop496
 
-rest433:
+rest497:
 	CMPQ R9, $0x00000004
-	JL   rest435
+	JL   rest499
 
-loop434:
+loop498:
 	VMOVUPD (AX)(R8*8), Y0
 	VMOVUPD Y0, (DX)(R8*8)
 	ADDQ    $0x00000004, R8
 	SUBQ    $0x00000004, R9
 	CMPQ    R9, $0x00000004
-	JGE     loop434
+	JGE     loop498
 
-rest435:
+rest499:
 	TESTQ      R9, R9
-	JZ         done436
+	JZ         done500
 	LEAQ       window<>+32(SB), R10
 	IMUL3Q     $-8, R9, R9
 	VMOVUPD    (R10)(R9*1), Y0
 	VMASKMOVPD (AX)(R8*8), Y0, Y1
 	VMASKMOVPD Y1, Y0, (DX)(R8*8)
 
-done436:
+done500:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop430
+	JGE  loop494
 
-rest431:
+rest495:
 	VZEROUPPER
 	RET
 
@@ -9175,15 +9559,15 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-80
 	MOVQ cols+8(FP), SI
 	MOVQ rows+0(FP), DI
 	CMPQ DI, $0x00000001
-	JL   rest438
+	JL   rest502
 
-loop437:
+loop501:
 	XORQ R8, R8
 	MOVQ SI, R9
 	CMPQ R9, $0x00000020
-	JL   rest440
+	JL   rest504
 
-loop439:
+loop503:
 	VMOVUPD (AX)(R8*8), Z0
 	VMOVUPD Z0, (DX)(R8*8)
 	VMOVUPD 64(AX)(R8*8), Z0
@@ -9195,36 +9579,36 @@ loop439:
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000020, R9
 	CMPQ    R9, $0x00000020
-	JGE     loop439
+	JGE     loop503
 
-rest440:
+rest504:
 	CMPQ R9, $0x00000008
-	JL   rest442
+	JL   rest506
 
-loop441:
+loop505:
 	VMOVUPD (AX)(R8*8), Z0
 	VMOVUPD Z0, (DX)(R8*8)
 	ADDQ    $0x00000008, R8
 	SUBQ    $0x00000008, R9
 	CMPQ    R9, $0x00000008
-	JGE     loop441
+	JGE     loop505
 
-rest442:
+rest506:
 	TESTQ     R9, R9
-	JZ        done443
+	JZ        done507
 	MOVQ      $-1, R10
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (AX)(R8*8), K1, Z0
 	VMOVUPD   Z0, K1, (DX)(R8*8)
 
-done443:
+done507:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $0x00000001, DI
 	CMPQ DI, $0x00000001
-	JGE  loop437
+	JGE  loop501
 
-rest438:
+rest502:
 	VZEROUPPER
 	RET

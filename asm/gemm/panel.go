@@ -99,10 +99,16 @@ func (s strip) tile(rows int) {
 }
 
 // prefetch asks for the tile of c, if the sums take long enough to hide that.
+// It pays sooner for a tile that is read than for one that is only written.
 func (s strip) prefetch(rows int) {
-	skip := vec.Label("shallow")
+	skip, deep := vec.Label("shallow"), vec.Label("deep")
 	build.CMPQ(vec.Address("k"), operand.U8(48))
+	build.JGE(deep)
+	build.CMPQ(vec.Address("beta"), operand.U8(0))
+	build.JE(skip)
+	build.CMPQ(vec.Address("k"), operand.U8(32))
 	build.JL(skip)
+	build.Label(string(deep))
 	c := clone(s.c)
 	for range rows {
 		for line := 0; line < s.vectors*s.Bytes(); line += 64 {
