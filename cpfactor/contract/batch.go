@@ -9,16 +9,19 @@ type View struct {
 	Stride int
 }
 
+// lines rounds a length up to whole cache lines.
+func lines(n int) int { return (n + 7) &^ 7 }
+
 // NewViews returns matrices of zeros with the given numbers of rows, one after
 // another in memory.
 func NewViews(rows []int, cols int) []View {
 	size := 0
 	for _, n := range rows {
-		size += (n*cols + 7) &^ 7
+		size += lines(n * cols)
 	}
 	storage, views := make([]float64, size), make([]View, len(rows))
 	for j, n := range rows {
-		views[j], storage = View{storage[:n*cols], cols}, storage[(n*cols+7)&^7:]
+		views[j], storage = View{storage[:n*cols], cols}, storage[lines(n*cols):]
 	}
 	return views
 }

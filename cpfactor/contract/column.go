@@ -48,7 +48,7 @@ func (c *column) pull(dims []int, spare [2][]float64) {
 		clear(byTerm)
 		for _, p := range panels {
 			for i, b := range p.blocks {
-				b.ApplyRight(c.width, c.adjoint[(p.image+i*p.rows)*c.width+b.Row-p.row:], p.rows, byTerm, dims[j])
+				b.ApplyRight(c.width, c.adjoint[(p.adjoint+i*lines(p.rows))*c.width+b.Row-p.row:], lines(p.rows), byTerm, dims[j])
 			}
 		}
 		simd.Transpose(c.width, dims[j], byTerm, dims[j], spare[1], c.width)

@@ -18,8 +18,9 @@ type Form struct {
 
 	recurrence *Recurrence
 	panels     [][]panel
-	// images is the length of the images of one right term under all the blocks.
-	images int
+	// images is the length of the images of one right term under all the blocks,
+	// and adjoints that of the gradient by them, whose rows are whole lines.
+	images, adjoints int
 	// The operations of a Gram entry for every block, of the images, and of their adjoint.
 	gramFlops, imageFlops, adjointFlops int
 }
@@ -30,8 +31,8 @@ type panel struct {
 	row, rows int
 	blocks    []*operator.Block
 	// first numbers the first block among those of the site, and image is where
-	// the images start, for one right term.
-	first, image int
+	// the images start, and adjoint their gradient, for one right term.
+	first, image, adjoint int
 }
 
 // NewForm compiles o, which is reduced and not nil.
@@ -42,7 +43,8 @@ func NewForm(row, col int, o *operator.Operator) *Form {
 		f.panels[j] = panelsOf(site.Blocks())
 		for i := range f.panels[j] {
 			p := &f.panels[j][i]
-			p.first, p.image = len(order[j]), f.images
+			p.first, p.image, p.adjoint = len(order[j]), f.images, f.adjoints
+			f.adjoints += lines(p.rows) * len(p.blocks)
 			f.images += p.rows * len(p.blocks)
 			order[j] = append(order[j], p.blocks...)
 		}

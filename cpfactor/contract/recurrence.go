@@ -111,7 +111,7 @@ func (t *Tape) Reserve(r *Recurrence, n int) {
 // grow makes sure of at least n elements. Whole cache lines get aligned storage.
 func grow[T any](buffer *[]T, n int) {
 	if len(*buffer) < n {
-		*buffer = make([]T, (n+7)&^7)
+		*buffer = make([]T, lines(n))
 	}
 }
 

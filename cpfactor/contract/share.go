@@ -113,7 +113,7 @@ func (c *column) pullsFrom(left *Batch) bool { return c.batch.Active && left != 
 
 // join adds a column to the last band if it fits there, or else starts a band.
 func (s *Share) join(c column, lefts []*Batch) {
-	size := count(!c.kept, c.pulls) * c.length()
+	size := count(!c.kept)*c.length() + count(c.pulls)*c.form.adjoints*c.width
 	b := &band{}
 	if len(s.bands) > 0 {
 		b = s.bands[len(s.bands)-1]
@@ -127,7 +127,7 @@ func (s *Share) join(c column, lefts []*Batch) {
 }
 
 // length is that of the column's images, in whole cache lines.
-func (c *column) length() int { return (c.form.images*c.width + 7) &^ 7 }
+func (c *column) length() int { return lines(c.form.images * c.width) }
 
 // allocate gives the columns their storage, which the bands take turns to use.
 func (s *Share) allocate() {
@@ -144,10 +144,10 @@ func (s *Share) allocate() {
 				c.images, rest = rest[:c.length()], rest[c.length():]
 			}
 			if c.pulls {
-				c.adjoint, rest = rest[:c.length()], rest[c.length():]
+				c.adjoint, rest = rest[:b.form.adjoints*c.width], rest[b.form.adjoints*c.width:]
 				features := 0
 				for _, dim := range s.groups[b.form.Row].Dims {
-					features += dim
+					features += lines(dim)
 				}
 				grow(&s.byTerm, features*batchSize)
 				grow(&s.spare[0], slices.Max(s.groups[b.form.Col].Dims)*c.width)

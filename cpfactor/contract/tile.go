@@ -97,8 +97,8 @@ func (s *Share) forward(c *column, left *Batch) {
 			simd.Gemm(true, false, m, height, p.rows, 1, c.place(j, p), m, x.Data[p.row*x.Stride:], x.Stride, 0, grams[p.first*t.n:], stride)
 		}
 		if transposes { // now, while the features are in the first-level cache
-			simd.Transpose(dims[j], height, x.Data, x.Stride, s.byTerm[end:], dims[j])
-			end += dims[j] * height
+			simd.Transpose(dims[j], height, x.Data, x.Stride, s.byTerm[end:], lines(dims[j]))
+			end += lines(dims[j]) * height
 		}
 		t.Forward(j)
 	}
@@ -116,7 +116,7 @@ func (s *Share) backward(c *column, left *Batch) {
 			simd.Prefetch(c.batch.Features[j-1].Data)
 		}
 		adjoint := t.Backward(j)
-		start -= dims[j] * height
+		start -= lines(dims[j]) * height
 		if c.fleeting {
 			c.project(j)
 		}
@@ -131,7 +131,7 @@ func (s *Share) backward(c *column, left *Batch) {
 				simd.Gemm(false, false, p.rows, height, m, 1, c.place(j, p), m, grams, stride, 1, g.Data[p.row*g.Stride:], g.Stride)
 			}
 			if pulls {
-				simd.Gemm(false, false, m, p.rows, height, 1, grams, stride, s.byTerm[start+p.row:], dims[j], 1, c.adjoint[p.image*c.width:], p.rows)
+				simd.Gemm(false, false, m, p.rows, height, 1, grams, stride, s.byTerm[start+p.row:], lines(dims[j]), 1, c.adjoint[p.adjoint*c.width:], lines(p.rows))
 			}
 		}
 	}
