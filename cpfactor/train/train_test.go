@@ -1,12 +1,14 @@
 package train_test
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"pgregory.net/rapid"
 
 	"tsmpi/cpfactor"
 	"tsmpi/cpfactor/train"
@@ -15,18 +17,19 @@ import (
 )
 
 // forShapes runs a check on seeded random shapes of two to five sites.
-func forShapes(check func(w *linalg.Work, random *rand.Rand, modes []int)) {
-	for seed := range uint64(30) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		modes := make([]int, 2+random.IntN(4))
-		for j := range modes {
-			modes[j] = 1 + random.IntN(5)
+func forShapes(t *testing.T, check func(t *rapid.T, w *linalg.Work, random *rand.Rand, modes []int)) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			t.Fatal(err)
 		}
-		check(&linalg.Work{}, random, modes)
 	}
+	rapid.Check(t, func(t *rapid.T) {
+		modes := rapid.SliceOfN(rapid.IntRange(1, 5), 2, 5).Draw(t, "modes")
+		check(t, &linalg.Work{}, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), modes)
+	})
 }
 
-func near(t *testing.T, what string, got, want []float64, eps float64) {
+func near(t rapid.TB, what string, got, want []float64, eps float64) {
 	t.Helper()
 	if gap := traintest.Distance(got, want); !(gap <= eps) {
 		t.Errorf("%s is off by %.1e, over %.1e", what, gap, eps)
@@ -34,7 +37,7 @@ func near(t *testing.T, what string, got, want []float64, eps float64) {
 }
 
 func TestAlgebraAgreesWithDenseTensors(t *testing.T) {
-	forShapes(func(w *linalg.Work, random *rand.Rand, modes []int) {
+	forShapes(t, func(t *rapid.T, w *linalg.Work, random *rand.Rand, modes []int) {
 		a, b := traintest.Random(random, modes, 3), traintest.Random(random, modes, 2)
 		want := floats.AddScaledTo(make([]float64, len(traintest.Dense(a))), traintest.Dense(a), -3, traintest.Dense(b))
 		sum := train.Sum(a, train.Zero(modes), b.Times(cpfactor.NewScaled(3, 0)).Negated())
@@ -53,7 +56,7 @@ func TestAlgebraAgreesWithDenseTensors(t *testing.T) {
 }
 
 func TestComponentsBecomeATrainUnderAnyMask(t *testing.T) {
-	forShapes(func(w *linalg.Work, random *rand.Rand, modes []int) {
+	forShapes(t, func(t *rapid.T, w *linalg.Work, random *rand.Rand, modes []int) {
 		// Rank 40 is wider than the first sketch.
 		cp := traintest.RandomCP(random, modes, 1+39*random.IntN(2))
 		for interactions := range 3 {
@@ -65,7 +68,7 @@ func TestComponentsBecomeATrainUnderAnyMask(t *testing.T) {
 }
 
 func TestExpandIsExactAndOrthogonal(t *testing.T) {
-	forShapes(func(w *linalg.Work, random *rand.Rand, modes []int) {
+	forShapes(t, func(t *rapid.T, w *linalg.Work, random *rand.Rand, modes []int) {
 		a := traintest.Random(random, modes, 3)
 		cp, squares := train.Expand(w, a, 1e-12, 1000), 0.0
 		near(t, "the expansion", traintest.DenseCP(cp, 0), traintest.Dense(a), 1e-11)
@@ -80,7 +83,7 @@ func TestExpandIsExactAndOrthogonal(t *testing.T) {
 }
 
 func TestProfileKeepsItsDigitsUnderCancellation(t *testing.T) {
-	forShapes(func(w *linalg.Work, random *rand.Rand, modes []int) {
+	forShapes(t, func(t *rapid.T, w *linalg.Work, random *rand.Rand, modes []int) {
 		cp, rest := traintest.RandomCP(random, modes, 4), traintest.Random(random, modes, 2)
 		whole := train.FromCP(w, cp, 0, 1e-15)
 		for _, size := range []float64{1, 1e-5, 1e-11} {
