@@ -101,6 +101,7 @@ func TestWhatMayBeReplaced(t *testing.T) {
 		"restart, forced":            {[]attempt{killed, accurate.forced()}, replaced, false},
 		"restart of a brief run":     {[]attempt{brief, accurate}, replaced, false},
 		"resume":                     {[]attempt{killed, accurate.resumed()}, replaced, false},
+		"resume, but looser":         {[]attempt{accurate, loose.resumed()}, "more accurate", true},
 		"resume of nothing":          {[]attempt{accurate.resumed()}, "no checkpoint", true},
 		"resume of another problem":  {[]attempt{killed, other.resumed().forced()}, "different problem", true},
 		"resume of another method":   {[]attempt{killed, adam.resumed()}, "solver.method", true},

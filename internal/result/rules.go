@@ -42,14 +42,14 @@ func (f *Folder) admit() error {
 		return refuse("%s: %v; start over with --force, which keeps the file under another name", f.store.path(CheckpointFile), e.damage)
 	case e.checkpoint != nil && e.checkpoint.Fingerprint != f.job.Fingerprint:
 		return refuse("%s holds the checkpoint of a different problem; %s", dir, remedy)
+	case e.summary.beats(tolerance):
+		return refuse("%s holds a more accurate result (error estimate %.2g) than the tolerance %g asks for; %s",
+			dir, e.summary.Estimate, tolerance, remedy)
 	case f.options.Resume:
 		return nil // The folder is this solve's, whatever else has been put there since.
 	case len(e.foreign) > 0:
 		return refuse("%s holds files that are not part of a result, such as %q; "+
 			"choose another folder with --out, or write beside them with --force", dir, e.foreign[0])
-	case e.summary.beats(tolerance):
-		return refuse("%s holds a more accurate result (error estimate %.2g) than the tolerance %g asks for; %s",
-			dir, e.summary.Estimate, tolerance, remedy)
 	case e.checkpoint != nil && !finished:
 		return f.admitRestart()
 	}
