@@ -132,7 +132,7 @@ func (v *solve) save(res *solver.Result) error {
 	}
 	switch res.Status {
 	case solver.NotConverged:
-		return &exitError{statusNotConverged, errors.New("stopped short of the tolerance. " + res.Advice)}
+		return &exitError{statusNotConverged, errors.New("stopped short of the tolerance: " + res.Advice)}
 	case solver.Interrupted:
 		return &exitError{statusInterrupted, errors.New("interrupted; the checkpoint is saved, and --resume continues from it")}
 	}
@@ -151,7 +151,11 @@ func describe(s *result.Summary, where string) string {
 		fmt.Fprintf(&text, "%-15s %s\n", name, fmt.Sprintf(format, args...))
 	}
 	row("status", "%s", s.Status)
-	row("error estimate", "%.2e (tolerance %g)", s.Estimate, s.Tolerance)
+	if s.Status == solver.Converged && s.Estimate > s.Tolerance {
+		row("error estimate", "%.2e (relative; the absolute tolerance is met)", s.Estimate)
+	} else {
+		row("error estimate", "%.2e (tolerance %g)", s.Estimate, s.Tolerance)
+	}
 	if s.Error != nil {
 		remark := ""
 		if s.StandardError != nil {
