@@ -7,10 +7,10 @@ import "encoding/binary"
 // them. One goroutine on each process uses the Team, and all make the same calls
 // to Sum, Max, Broadcast and Close in the same order.
 type Team struct {
-	comm                    Communicator
-	pool                    *pool
-	first, threads, workers int
-	received                []float64
+	comm             Communicator
+	pool             *pool
+	threads, workers int
+	received         []float64
 }
 
 // Alone returns a team of one process. Zero threads fills the cores that the
@@ -25,14 +25,15 @@ func Join(comm Communicator, threads int) *Team {
 	if threads <= 0 {
 		threads = cores
 	}
+	first := 0
 	for process, row := range t.gather([]float64{float64(threads)}) {
 		if process == t.Process() {
-			t.first = t.workers
+			first = t.workers
 		}
 		t.workers += int(row[0])
 	}
 	t.threads = threads
-	t.pool = newPool(t.first, threads, threads <= cores)
+	t.pool = newPool(first, threads, threads <= cores)
 	return t
 }
 
@@ -44,9 +45,6 @@ func (t *Team) Processes() int { return t.comm.Processes() }
 
 // Threads returns the number of workers on this process.
 func (t *Team) Threads() int { return t.threads }
-
-// First returns the number of this process's first worker. The others follow it.
-func (t *Team) First() int { return t.first }
 
 // Workers returns the number of threads on all processes together.
 func (t *Team) Workers() int { return t.workers }
