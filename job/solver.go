@@ -13,7 +13,6 @@ const (
 	defaultTolerance       = 1e-6
 	defaultMaxTime         = 24 * time.Hour
 	defaultCheckpointEvery = 10 * time.Minute
-	defaultSteps           = 50000
 	defaultWeightPower     = 1
 	maxWeightPower         = 8
 	maxSteps               = 1_000_000_000
@@ -64,7 +63,7 @@ func (r *reader) readSolver() {
 
 // readStages returns the stages, cut off at the limit on the rank, and that limit.
 func readStages(solver table) ([]problem.Stage, int) {
-	stages := []problem.Stage{{Rank: 8, Steps: defaultSteps}, {Rank: 4, Steps: defaultSteps}}
+	stages := problem.DefaultStages()
 	v, total := solver.get("stages"), 0
 	if v.set() {
 		const example = "stages = [{rank = 8, steps = 50000}]"
@@ -76,7 +75,7 @@ func readStages(solver table) ([]problem.Stage, int) {
 			t := entry.table("solver.stages")
 			stages = append(stages, problem.Stage{
 				Rank:  t.require("rank", example).integer(1, problem.MaxRank, 1),
-				Steps: t.get("steps").integer(1, maxSteps, defaultSteps),
+				Steps: t.get("steps").integer(1, maxSteps, problem.DefaultSteps),
 				Rate:  t.get("rate").positive(),
 			})
 			total += stages[len(stages)-1].Rank

@@ -71,7 +71,7 @@ func (r *run) advice(a *auto.Answer) (limit, advice string) {
 	case r.stages != nil && a.Limit == refine.None:
 		return "steps", `Adam took all its steps; add stages or steps to solver.stages, raise the mode counts, or use solver.method = "auto"`
 	case a.Limit == refine.Rank:
-		return "rank", fmt.Sprintf("the solution needs a higher rank than the limit of %d allows; raise solver.max_rank or solver.tolerance", s.MaxRank)
+		return "rank", fmt.Sprintf("the solution needs a higher rank or a wider chain than solver.max_rank = %d allows; raise it, or solver.tolerance", s.MaxRank)
 	case a.Limit == refine.Modes && len(fixed) > 0:
 		return "modes", fmt.Sprintf("the solution needs more modes than the job allows; raise or remove %s", strings.Join(fixed, " or "))
 	case a.Limit == refine.Modes:

@@ -39,7 +39,7 @@ func Profile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matrix) 
 }
 
 // gramProfile is Profile by Gram matrices, for a right-orthogonal t. It also
-// returns the size of the terms, and whether the last norm stands
+// returns the size of the terms, and whether the last norm and the largest stand
 // clear of rounding.
 func gramProfile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matrix) (norms []cpfactor.Scaled, size cpfactor.Scaled, ok bool) {
 	rank := cp.Rank()
@@ -59,11 +59,14 @@ func gramProfile(w *linalg.Work, cp *cpfactor.Tensor, t *Train, rows linalg.Matr
 		copy(weights.Row(i), values.Row(i)[width:])
 	}
 	own, mixed := w.Mul(weights, gram), w.Mul(weights, cross)
+	var largest, largestTerms float64
 	floor := 3 * Noise * float64(len(t.Cores))
 	for i := range rows.Rows {
 		chain := values.Row(i)[:width]
 		square := linalg.Dot(chain, chain) + 2*linalg.Dot(chain, mixed.Row(i)) + linalg.Dot(weights.Row(i), own.Row(i))
-		ok = square > floor*linalg.Dot(values.Row(i), values.Row(i))
+		terms := linalg.Dot(values.Row(i), values.Row(i))
+		largest, largestTerms = max(largest, square), max(largestTerms, terms)
+		ok = square > floor*terms && largest > floor*largestTerms
 		norms = append(norms, cpfactor.NewScaled(math.Sqrt(max(square, 0)), source.Exponent()))
 	}
 	return norms, cpfactor.NewScaled(linalg.Norm(first.Data), source.Exponent()), ok

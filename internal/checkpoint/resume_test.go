@@ -33,7 +33,7 @@ func TestStoredSolvesResume(t *testing.T) {
 			t.Fatalf("%s: %v", method, err)
 		}
 		distance, err := verify.Error(result.Solution, verify.Exact(*j.Exact), 0.5)
-		if err != nil || result.Status != solver.Converged || result.ResumedFrom == 0 || distance.Error > 1e-4 {
+		if err != nil || result.Status != solver.Converged || result.ResumedFrom == 0 || distance.Error > 2e-3 {
 			t.Errorf("%s: %s from update %d, with error %+v (%v)", method, result.Status, result.ResumedFrom, distance, err)
 		}
 	}

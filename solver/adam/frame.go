@@ -83,7 +83,7 @@ func (f *frame) level(w *linalg.Work, m linalg.Matrix, usual []float64) {
 		most = max(linalg.Dot(usual, w.Mul(m, column(usual)).Data), sorted[min(1, f.size-1)]/16)
 	}
 	for k, energy := range energies {
-		if excess := math.Sqrt(energy / most); excess > 1 && finite(excess) {
+		if excess := math.Sqrt(energy / most); excess > 1 && linalg.Finite(excess) {
 			linalg.Scale(1/excess, columns.Row(k))
 			linalg.Scale(excess, f.dual.Row(k))
 		}
@@ -117,12 +117,10 @@ func column(x []float64) linalg.Matrix { return linalg.Matrix{Rows: len(x), Cols
 // normalize scales x to norm 1, and reports whether it could. If not, it clears x.
 func normalize(x []float64) bool {
 	gain := 1 / simd.Norm(x)
-	if !finite(gain) || gain == 0 {
+	if !linalg.Finite(gain) || gain == 0 {
 		clear(x)
 		return false
 	}
 	simd.Scale(gain, x)
 	return true
 }
-
-func finite(x float64) bool { return x-x == 0 }

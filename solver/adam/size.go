@@ -14,7 +14,7 @@ import (
 func stagesOf(s problem.Settings) (stages []problem.Stage) {
 	asked := s.Stages
 	if len(asked) == 0 {
-		asked = []problem.Stage{{Rank: 8, Steps: 50_000}, {Rank: 4, Steps: 50_000}}
+		asked = problem.DefaultStages()
 	}
 	room := s.MaxRank
 	if room == 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tsmpi/cpfactor"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver/adam/objective"
 	"tsmpi/solver/discrete"
 	"tsmpi/solver/state"
@@ -116,7 +117,7 @@ func (t *Trainer) Restore(s state.Arrays) error {
 // checkArrays makes sure that the named arrays are finite and have the given lengths.
 func checkArrays(s state.Arrays, lengths map[string]int) error {
 	for _, name := range slices.Sorted(maps.Keys(lengths)) {
-		if len(s[name]) != lengths[name] || slices.ContainsFunc(s[name], func(x float64) bool { return !finite(x) }) {
+		if len(s[name]) != lengths[name] || slices.ContainsFunc(s[name], func(x float64) bool { return !linalg.Finite(x) }) {
 			return damaged(name)
 		}
 	}

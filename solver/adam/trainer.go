@@ -142,9 +142,6 @@ func (t *Trainer) Updates() int { return t.updates }
 // Flops counts the operations of the updates so far, on all processes.
 func (t *Trainer) Flops() float64 { return t.flops }
 
-// StepFlops counts the operations of the next update, on all processes.
-func (t *Trainer) StepFlops() float64 { return t.stepFlops }
-
 // Solution returns a copy of the current iterate. Where a constant can be added
 // to any solution, it is the one of zero mean.
 func (t *Trainer) Solution() *solution.Solution {

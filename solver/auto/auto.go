@@ -81,9 +81,10 @@ func (m *Method) Conclude() (*Answer, error) {
 	return m.Settle(limit)
 }
 
-// limited reports whether the job limits the rank, or the modes in space.
+// limited reports whether the job limits the rank or the modes.
 func (m *Method) limited() bool {
-	return m.Problem.Interactions > 0 || m.Problem.Settings.MaxRank < problem.DefaultMaxRank || m.Problem.SetsModes()
+	p := m.Problem
+	return p.Interactions > 0 || p.Settings.MaxRank < problem.DefaultMaxRank || p.SetsModes() || p.Timed && p.Axes[0].Modes > 0
 }
 
 // finish fits a draft whose own error is the given share of the tolerance. A fit

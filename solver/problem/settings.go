@@ -26,6 +26,14 @@ type Stage struct {
 	Rate float64
 }
 
+// DefaultSteps is the length of a stage in the paper's recipe.
+const DefaultSteps = 50_000
+
+// DefaultStages returns the paper's recipe.
+func DefaultStages() []Stage {
+	return []Stage{{Rank: 8, Steps: DefaultSteps}, {Rank: 4, Steps: DefaultSteps}}
+}
+
 // Settings are the keys of a job's [solver] table, with defaults filled in.
 type Settings struct {
 	Method                       Method

@@ -1,7 +1,6 @@
 package objective
 
 import (
-	"math"
 	"slices"
 
 	"tsmpi/cpfactor"
@@ -136,7 +135,7 @@ func (b *builder) faceData(chain *problem.Chain, conditions [][]problem.Conditio
 					fibre[s.Modes+i] = valueAt(e.Func, end)
 				}
 			}
-			if sum := linalg.Norm(fibre); math.IsNaN(sum - sum) {
+			if !linalg.Finite(linalg.Norm(fibre)) {
 				return nil, &problem.Invalid{Key: "data", Reason: "boundary or initial data is not finite where it is imposed"}
 			}
 			for k, v := range fibre {
