@@ -122,6 +122,10 @@ func (s *sweeper) sweep() (moved, norm cpfactor.Scaled, err error) {
 		allowed := norm.Times(a.Relative).Max(a.Absolute).Times(1 / math.Sqrt(float64(last))).Max(norm.Times(train.Noise))
 		basis, rest := train.Truncate(s.Work, c.Tall(), allowed.Over(cpfactor.Scaled{Frac: 1, Exp: s.x.Exp}), a.Width)
 		kept = max(kept, basis.Cols)
+		// What is rounded away is error too, whether or not a later solve finds it again.
+		s.Gemm(false, false, -1, basis, rest, 1, c.Tall())
+		dropped := cpfactor.NewScaled(linalg.Norm(c.Data), s.x.Exp)
+		squares = squares.Add(dropped.Mul(dropped))
 		s.Gemm(false, false, 1, basis, rest, 0, c.Tall())
 		z, exp := s.correction(j, s.bonds[j].z, c)
 		residual = residual.Max(cpfactor.NewScaled(linalg.Norm(z.Data), exp))

@@ -102,6 +102,10 @@ func (l *Ladder) accept(a attempt, o outcome) {
 		tail = 1
 	}
 	own, limit := min(o.err+tail, 1), None
+	if l.p.Timed && o.result.Outcome == alternate.Converged {
+		// The sweeps' error is a mean over time, and a polynomial is larger at its ends.
+		own = min(own+2*o.err, 1)
+	}
 	switch {
 	case o.result.Outcome == alternate.TooWide && o.err > tail:
 		limit = Rank
