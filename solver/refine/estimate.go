@@ -41,11 +41,14 @@ func (l *Ladder) estimate(gap Extent) Estimate {
 	return Estimate{gap.times(Safety).plus(own).plus(norm.times(l.rounding())), norm, Safety * gap.End.Over(norm.End)}
 }
 
+// contrastPower is fitted: a contrast of 1e13 was seen to cost 14 digits.
+const contrastPower = 1.08
+
 // rounding is the relative error that no level can see. A product over the axes
 // adds up its factors' errors, which are the same on all levels, and the sweeps
 // do not feel rows of the equation that are far weaker than the rest.
 func (l *Ladder) rounding() float64 {
-	return min(1.5*train.Noise*(float64(l.p.Dim())+l.contrast), 1)
+	return min(1.5*train.Noise*(float64(l.p.Dim())+math.Pow(l.contrast, contrastPower)), 1)
 }
 
 // Deep reports whether the fine level looked well below goal. Two levels that
