@@ -10,6 +10,7 @@ import (
 
 	"tsmpi/job"
 	"tsmpi/mpi"
+	"tsmpi/mpi/mpitest"
 	"tsmpi/solver"
 	"tsmpi/solver/problem"
 	"tsmpi/solver/state"
@@ -109,17 +110,24 @@ func TestAFailedCheckpointEndsTheSolve(t *testing.T) {
 	}
 }
 
-func TestThreadsShareANonlinearSolve(t *testing.T) {
-	p, team := parse(t, "domain.dim=3", "time.end=0.2", "time.initial=prod(i, 1 + cos(x[i])/2)", "solver.tolerance=1e-7"), mpi.Alone(3)
-	defer team.Close()
+// The job is large enough for its products to be divided among processes.
+func TestThreadsAndProcessesShareANonlinearSolve(t *testing.T) {
+	p := parse(t, "domain.dim=4", "time.end=0.2", "time.initial=prod(i, 1 + cos(x[i])/2)", "solver.tolerance=1e-7")
 	alone, _ := solveFor(t, p, 0, nil)
-	shared, err := solver.Solve(p, solver.Options{Team: team})
-	if err != nil || shared.Status != solver.Converged {
-		t.Fatal(shared, err)
-	}
-	got, _ := shared.Solution.Stats(0.2, nil)
 	want, _ := alone.Solution.Stats(0.2, nil)
-	if ratio := got.RMS.Over(want.RMS); ratio < 1-2e-7 || ratio > 1+2e-7 {
-		t.Errorf("three threads give %g times the norm", ratio)
+	for processes, threads := range map[int]int{1: 3, 3: 1} {
+		results := make([]*solver.Result, processes)
+		mpitest.Run(processes, threads, func(team *mpi.Team) {
+			results[team.Process()], _ = solver.Solve(p, solver.Options{Team: team})
+		})
+		for _, shared := range results {
+			if shared == nil || shared.Status != solver.Converged || !reflect.DeepEqual(shared.Solution, results[0].Solution) {
+				t.Fatalf("%d processes do not converge to the same bits", processes)
+			}
+		}
+		got, _ := results[0].Solution.Stats(0.2, nil)
+		if ratio := got.RMS.Over(want.RMS); ratio < 1-2e-7 || ratio > 1+2e-7 {
+			t.Errorf("%d processes of %d threads give %g times the norm", processes, threads, ratio)
+		}
 	}
 }

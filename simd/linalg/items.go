@@ -2,13 +2,21 @@ package linalg
 
 import "sync/atomic"
 
+// Parts returns into how many parts it pays to cut work of the given cost.
+func (w *Work) Parts(flops float64) int {
+	if w.Team == nil {
+		return 1
+	}
+	return max(1, int(min(float64(w.Team.Workers()), flops/partFlops)))
+}
+
 // Share calls do for each item below n. Each call may write only its own
 // entries of out, which must start as zeros. Where flops, the cost of all the
 // calls, outweighs the trouble, the team divides the items; out then ends the
 // same on every process.
 func (w *Work) Share(n int, flops float64, out []float64, do func(w *Work, item int)) {
 	w.Flops += flops
-	if w.Team == nil || w.Team.Workers() == 1 || flops < 2*partFlops {
+	if w.Parts(flops) == 1 {
 		alone := &Work{}
 		for item := range n {
 			do(alone, item)

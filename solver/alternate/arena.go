@@ -12,6 +12,8 @@ type arena struct {
 	space []float64
 	// used is the top of the stack. Setting it back frees what lies above.
 	used int
+	// helpers has the space of each part of a shared product.
+	helpers []*arena
 }
 
 // take returns n numbers with arbitrary values.

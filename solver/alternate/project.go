@@ -24,73 +24,84 @@ type term struct {
 // a term for each right state of the operator.
 type halfway struct {
 	states []term
-	// scalars is as in projected, should the same core be the test functions.
-	scalars            []float64
-	left, modes, right int
-	exp                int
+	// scalars is as in projected, should the test functions be dual to that core.
+	scalars []float64
 }
 
-func (a *arena) applyLeft(left projected, at site, x train.Core) halfway {
-	h := halfway{make([]term, len(at.into)), make([]float64, len(at.into)), left.states[0].Rows, x.Modes, x.Right, left.exp}
+// applyLeft returns the halfway product for the left test states from lo up to hi.
+func (a *arena) applyLeft(left projected, at site, x train.Core, lo, hi int) halfway {
+	h := halfway{make([]term, len(at.into)), make([]float64, len(at.into))}
 	images := make([]term, len(left.states))
 	for s, m := range left.states {
-		if images[s] = (term{x, left.scalars[s]}); left.scalars[s] == 0 {
-			images[s] = term{a.onLeft(m, false, x), 1}
+		if left.scalars[s] != 0 {
+			images[s] = term{x.Band(lo, hi), left.scalars[s]}
+		} else {
+			images[s] = term{a.onLeft(m.Band(lo, hi), false, x), 1}
 		}
 	}
-	var summed []int
-	cost := 0
 	for to, blocks := range at.into {
 		if len(blocks) == 1 && blocks[0].Matrix == nil {
 			b := blocks[0]
 			h.states[to], h.scalars[to] = term{images[b.From].Core, b.Weight * images[b.From].weight}, b.Weight*left.scalars[b.From]
 			continue
 		}
-		summed = append(summed, to)
+		h.states[to] = term{a.core(hi-lo, x.Modes, x.Right), 1}
+		clear(h.states[to].Data)
 		for _, b := range blocks {
-			cost += b.cost(h.modes)
+			b.addTo(a.Work, h.states[to].Core, images[b.From])
 		}
 	}
-	sums := a.core(len(summed)*h.left, h.modes, h.right)
-	clear(sums.Data)
-	for i, to := range summed {
-		h.states[to] = term{sums.Band(i*h.left, (i+1)*h.left), 1}
-	}
-	// The team divides the left states of each sum, unless there is only one right state to multiply at a time.
-	chunk := 1
-	if h.right == 1 {
-		chunk = h.left
-	}
-	a.Share(sums.Left/chunk, float64(cost*h.left*h.modes*h.right), sums.Data, func(w *linalg.Work, item int) {
-		row := item * chunk % h.left
-		for _, b := range at.into[summed[item*chunk/h.left]] {
-			b.addTo(w, sums.Band(item*chunk, (item+1)*chunk), term{images[b.From].Band(row, row+chunk), images[b.From].weight})
-		}
-	})
 	return h
 }
 
-// finish applies the sites to the right, and returns the core without its power of two.
-func (a *arena) finish(h halfway, right projected) train.Core {
-	y := a.core(h.left, h.modes, right.states[0].Rows)
+// apply returns the operator between two projections applied to a core, without
+// their powers of two. The team divides the left test states.
+func (a *arena) apply(left projected, at site, x train.Core, right projected) train.Core {
+	y := a.core(left.states[0].Rows, x.Modes, right.states[0].Rows)
 	clear(y.Data)
-	for s, t := range h.states {
-		if right.scalars[s] != 0 {
-			linalg.Axpy(t.weight*right.scalars[s], t.Data, y.Data)
-		} else {
-			a.Gemm(false, true, t.weight, t.Tall(), right.states[s], 1, y.Tall())
+	cost := left.cost(x.Left) + right.cost(y.Right)
+	for _, blocks := range at.into {
+		for _, b := range blocks {
+			cost += b.cost(x.Modes)
 		}
 	}
+	flops := float64(cost) * float64(y.Left*x.Modes*x.Right)
+	parts := min(a.Parts(flops), y.Left)
+	for len(a.helpers) < parts {
+		a.helpers = append(a.helpers, &arena{})
+	}
+	a.Share(parts, flops, y.Data, func(w *linalg.Work, part int) {
+		own, lo, hi := a.helpers[part], part*y.Left/parts, (part+1)*y.Left/parts
+		own.Work, own.used = w, 0
+		rows := y.Band(lo, hi)
+		for s, t := range own.applyLeft(left, at, x, lo, hi).states {
+			if right.scalars[s] != 0 {
+				linalg.Axpy(t.weight*right.scalars[s], t.Data, rows.Data)
+			} else {
+				w.Gemm(false, true, t.weight, t.Tall(), right.states[s], 1, rows.Tall())
+			}
+		}
+	})
 	return y
+}
+
+// cost returns the operations that the matrices take for each entry of a core, if they sum over the given number of states.
+func (p projected) cost(states int) (cost int) {
+	for _, scalar := range p.scalars {
+		if scalar == 0 {
+			cost += 2 * states
+		}
+	}
+	return cost
 }
 
 // project returns the projection past a site, between the cores test and trial.
 // Only if they are dual to each other can a state's matrix be a multiple of the identity.
 func (a *arena) project(left projected, at site, test, trial train.Core, dual bool) projected {
 	defer func(top int) { a.used = top }(a.used)
-	h := a.applyLeft(left, at, trial)
-	all := linalg.New(len(h.states)*test.Right, h.right)
-	p := projected{scalars: make([]float64, len(h.states)), exp: h.exp}
+	h := a.applyLeft(left, at, trial, 0, test.Left)
+	all := linalg.New(len(h.states)*test.Right, trial.Right)
+	p := projected{scalars: make([]float64, len(h.states)), exp: left.exp}
 	for s, t := range h.states {
 		m := all.Band(s*test.Right, (s+1)*test.Right)
 		if p.states = append(p.states, m); dual && h.scalars[s] != 0 {

@@ -143,7 +143,7 @@ func (s *sweeper) sweep() (moved, norm cpfactor.Scaled, err error) {
 // residual returns rhs - op(x) tested against two frames, times 2^-exp, where x has core c on site j,
 // and the norm of rhs so tested.
 func (s *sweeper) residual(j int, left, right frame, c train.Core) (r train.Core, exp int, size cpfactor.Scaled) {
-	r = s.finish(s.applyLeft(left.image, s.ahead.sites[j], c), right.image)
+	r = s.apply(left.image, s.ahead.sites[j], c, right.image)
 	f := s.core(r.Left, r.Modes, r.Right)
 	s.Gemm(false, true, 1, s.onLeft(left.rhs.Matrix, false, s.ahead.rhs.Cores[j]).Tall(), right.rhs.Matrix, 0, f.Tall())
 	fExp, rExp := left.rhs.exp+right.rhs.exp+s.ahead.rhs.Exp+train.Rescale(f.Data), left.image.exp+right.image.exp+s.x.Exp
@@ -184,7 +184,7 @@ func (s *sweeper) improve(j int) cpfactor.Scaled {
 		start := linalg.Norm(step)
 		step, undone = s.gmres(func(v []float64) []float64 {
 			x := train.Core{Left: c.Left, Modes: c.Modes, Right: c.Right, Data: v}
-			return p.solve(&s.arena, s.finish(s.applyLeft(left.own, s.ahead.sites[j], x), right.own)).Data
+			return p.solve(&s.arena, s.apply(left.own, s.ahead.sites[j], x, right.own)).Data
 		}, step, 1e-17*linalg.Norm(c.Data), s.opts.iterations())
 		s.laboured = s.laboured || undone > max(10*reduction*start, 1e-12*linalg.Norm(c.Data))
 	}
