@@ -32,13 +32,14 @@ func (s *system) newton(unknown *train.Train, accuracy train.Accuracy) (alternat
 	if !unknown.IsZero() {
 		expected = 0
 	}
+	slack := s.slack(unknown)
 	for step := 0; step < steps && idle < patience; step++ {
 		u := s.Whole(w, unknown)
 		norm := train.Norm(w, u)
 		allowed := norm.Times(accuracy.Relative).Max(accuracy.Absolute)
 		eps := min(max(allowed.Over(norm), 4*train.Noise), 1e-3)
 		working := max(eps, min(expected, 1)*forcingTerm/10)
-		at := s.nonlinear.At(w, u, train.Accuracy{Relative: working / 4, Width: 2 * accuracy.Width, Stop: s.stopped})
+		at := s.nonlinear.At(w, u, train.Accuracy{Relative: min(working/4*slack, forcingTerm/10), Width: 2 * accuracy.Width, Stop: s.stopped})
 		if s.halt != nil {
 			return result, s.halt
 		}
@@ -82,6 +83,22 @@ func (s *system) newton(unknown *train.Train, accuracy train.Accuracy) (alternat
 		result.Error = cpfactor.Scaled{Frac: 1}.Max(train.Norm(w, s.Lift))
 	}
 	return result, nil
+}
+
+// slack returns how much less accurate than u the nonlinear terms may be, near a
+// guess, because they move u by only a part of its size. That is known where the
+// problem is stationary and its linear terms are definite.
+func (s *system) slack(unknown *train.Train) float64 {
+	if s.Axes[0].Space.Modes > 1 || unknown.IsZero() {
+		return 1
+	}
+	zero := train.Zero(unknown.Modes())
+	linear, _ := alternate.Solve(s.w, s.restricted, zero, zero, s.opts)
+	least := max(linear.Spread.Least, -linear.Spread.Greatest, 0)
+	rough := train.Accuracy{Relative: 0.1, Width: 8}
+	u := rough.Round(s.w, s.Whole(s.w, unknown))
+	const safety = 4
+	return max(1, min(train.Norm(s.w, u).Times(least/safety).Over(train.Norm(s.w, s.nonlinear.At(s.w, u, rough).Value)), 1e6))
 }
 
 // stopped lets a long product pause, and keeps the reason to stop if there is one.
