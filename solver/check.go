@@ -11,8 +11,8 @@ import (
 	"tsmpi/solver/refine"
 )
 
-// checkFlops is the most work that Check spends on asking whether a floating equation has a solution.
-const checkFlops = 5e9
+// briefFlops is the most work that is spent on a first look at a solution.
+const briefFlops = 5e9
 
 // Size is what a solve starts from.
 type Size struct {
@@ -29,19 +29,24 @@ func checkEdges(p *problem.Problem) error {
 	return discrete.CheckEdges(p)
 }
 
+// briefLadder returns a ladder whose steps fail with errOutOfTime after briefFlops.
+func briefLadder(p *problem.Problem) (*refine.Ladder, error) {
+	w := &linalg.Work{}
+	return refine.New(w, p, func() error {
+		if w.Flops > briefFlops {
+			return errOutOfTime
+		}
+		return nil
+	})
+}
+
 // Check finds the faults of a problem that need no long solve, as a
 // *problem.Invalid, and returns its size.
 func Check(p *problem.Problem) (Size, error) {
 	if err := checkEdges(p); err != nil {
 		return Size{}, err
 	}
-	w := &linalg.Work{}
-	ladder, err := refine.New(w, p, func() error {
-		if w.Flops > checkFlops {
-			return errOutOfTime
-		}
-		return nil
-	})
+	ladder, err := briefLadder(p)
 	if err != nil {
 		return Size{}, err
 	}

@@ -46,14 +46,32 @@ func adamSpaces(p *problem.Problem) ([]basis.Space, error) {
 	}
 	for j, a := range p.Axes {
 		least := 17
-		if j == 0 {
-			least = 9
+		if j == 0 && a.Modes == 0 {
+			least = adamTimeModes(p)
 		}
 		if spaces[j].Modes = a.Modes; a.Modes == 0 {
 			spaces[j].Modes = discrete.Fitted(spaces[j], min(max(least, modes[j]+modes[j]/4), problem.MaxModes))
 		}
 	}
 	return spaces, nil
+}
+
+// adamTimeModes returns the modes in time that a rough solve calls for, since
+// the data alone does not tell how fast the solution moves.
+func adamTimeModes(p *problem.Problem) int {
+	const least, most = 9, 65
+	ladder, err := briefLadder(p)
+	for err == nil && ladder.Fine == nil {
+		_, err = ladder.Step(0)
+	}
+	if err != nil {
+		return least
+	}
+	needed := 0
+	for _, slab := range ladder.Fine.Slabs {
+		needed += ladder.Spectrum(slab).Needed(0, ladder.Fine.Eps)
+	}
+	return min(max(needed*3/2, least), most)
 }
 
 // newStages starts the method. Mode counts that the job leaves out are chosen
