@@ -35,7 +35,7 @@ func (w *Work) Gemm(transA, transB bool, alpha float64, a, b Matrix, beta float6
 	}
 	flops := 2 * float64(len(c.Data)) * float64(k)
 	w.Flops += flops
-	if w.Team != nil && flops >= 2*partFlops && w.Team.Workers() > 1 {
+	if w.Parts(flops) > 1 {
 		product{transA, transB, alpha, beta, a, b, c}.share(w.Team, flops)
 		return
 	}
