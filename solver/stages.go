@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"fmt"
 
 	"tsmpi/basis"
@@ -74,21 +75,34 @@ func adamTimeModes(p *problem.Problem) int {
 	return min(max(needed*3/2, least), most)
 }
 
-// newStages starts the method. Mode counts that the job leaves out are chosen
-// once: a resumed solve passes the earlier ones, whatever its tolerance now is.
-func newStages(p *problem.Problem, team linalg.Team, earlier []float64) (*stages, error) {
-	spaces, err := adamSpaces(p)
-	if err != nil {
-		return nil, err
+// resumedSpaces returns the spaces of a checkpoint, which has the earlier mode counts.
+func resumedSpaces(p *problem.Problem, earlier []float64) ([]basis.Space, error) {
+	spaces := discrete.Intervals(p)
+	if len(earlier) != len(spaces) {
+		return nil, state.ErrDamaged
 	}
 	for j, modes := range earlier {
 		n := int(modes)
-		if len(earlier) != len(spaces) || n < 1 || n > problem.MaxModes || n != discrete.Fitted(spaces[j], n) {
+		if n < 1 || n > problem.MaxModes || n != discrete.Fitted(spaces[j], n) {
 			return nil, state.ErrDamaged
 		}
-		if p.Axes[j].Modes == 0 {
-			spaces[j].Modes = n
-		}
+		spaces[j].Modes = cmp.Or(p.Axes[j].Modes, n)
+	}
+	return spaces, nil
+}
+
+// newStages starts the method. Mode counts that the job leaves out are chosen
+// once: a resumed solve passes the earlier ones, whatever its tolerance now is.
+func newStages(p *problem.Problem, team linalg.Team, earlier []float64) (*stages, error) {
+	var spaces []basis.Space
+	var err error
+	if len(earlier) > 0 {
+		spaces, err = resumedSpaces(p, earlier)
+	} else {
+		spaces, err = adamSpaces(p)
+	}
+	if err != nil {
+		return nil, err
 	}
 	s := &stages{estimate: -1}
 	for _, space := range spaces {
