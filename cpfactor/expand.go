@@ -45,7 +45,7 @@ func expandBest(w *linalg.Work, t *tt.Train, eps, most float64, limit int) *Tens
 		return nil
 	}
 	cp := Zero(t.Modes())
-	factors := make([][]float64, len(t.Cores))
+	factors := make([][]float64, t.Sites())
 	for _, leaf := range leaves {
 		for j, b := len(factors)-1, leaf; j >= 0; j, b = j-1, b.parent {
 			factors[j] = b.factor
@@ -57,15 +57,15 @@ func expandBest(w *linalg.Work, t *tt.Train, eps, most float64, limit int) *Tens
 
 // expand returns the last branches of a right-orthogonal train and the share of its norm that they miss.
 func expand(w *linalg.Work, t *tt.Train, eps, most float64, limit int, anchored bool) (level []*branch, lost float64) {
-	norm := linalg.Norm(t.Cores[0].Data)
+	norm := linalg.Norm(t.Core(0).Data)
 	level = []*branch{{states: []float64{1}}}
-	for j, c := range t.Cores {
+	for j, c := range t.Cores() {
 		states := linalg.New(len(level), c.Left)
 		for i, b := range level {
 			copy(states.Row(i), b.states)
 		}
 		cores := t.FromLeft(w, j, states)
-		allowed := eps * norm / math.Sqrt(2*float64(len(t.Cores)))
+		allowed := eps * norm / math.Sqrt(2*float64(t.Sites()))
 		negligible := max(allowed/math.Sqrt(float64(len(level)+1)), tt.Noise*norm)
 		var next []*branch
 		for i, b := range level {

@@ -42,10 +42,10 @@ func (m Mask) Steps(site, sites, modes int) []Step {
 
 // Train returns t masked. Each bond is repeated for each count.
 func (m Mask) Train(t *tt.Train) *tt.Train {
-	out, sites := t.Copy(), len(t.Cores)
+	out, sites := t.Copy(), t.Sites()
 	counts := m.Counts(sites)
 	for j := 1; j < sites && counts > 1; j++ {
-		c := t.Cores[j]
+		c := t.Core(j)
 		after := min(j+1, counts)
 		if j == sites-1 {
 			after = 1
@@ -58,7 +58,7 @@ func (m Mask) Train(t *tt.Train) *tt.Train {
 				}
 			}
 		}
-		out.Cores[j] = masked
+		out.Set(j, masked)
 	}
 	return out
 }

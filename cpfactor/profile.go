@@ -17,7 +17,7 @@ import (
 func Profile(w *linalg.Work, cp *Tensor, t *tt.Train, rows linalg.Matrix) []linalg.Scaled {
 	if cp.Rank() == 0 {
 		o := tt.RightOrthogonal(w, t)
-		values := w.Mul(rows, o.Cores[0].Tall())
+		values := w.Mul(rows, o.Core(0).Tall())
 		norms := make([]linalg.Scaled, rows.Rows)
 		for i := range norms {
 			norms[i] = linalg.NewScaled(linalg.Norm(values.Row(i)), o.Exp)
@@ -45,22 +45,22 @@ func gramProfile(w *linalg.Work, cp *Tensor, t *tt.Train, rows linalg.Matrix) (n
 	rank := cp.Rank()
 	gram := linalg.Matrix{Rows: rank, Cols: rank, Data: slices.Repeat([]float64{1}, rank*rank)}
 	cross := linalg.Matrix{Rows: rank, Cols: 1, Data: slices.Repeat([]float64{1}, rank)}
-	for j := len(t.Cores) - 1; j > 0; j-- {
+	for j := t.Sites() - 1; j > 0; j-- {
 		for i, v := range w.MulT(cp.Factors[j], cp.Factors[j]).Data {
 			gram.Data[i] *= v
 		}
-		cross = w.MulT(KhatriRao(cp.Factors[j], cross), t.Cores[j].Wide())
+		cross = w.MulT(KhatriRao(cp.Factors[j], cross), t.Core(j).Wide())
 	}
 	source := Components(cp, 0, t)
 	first := source.FromLeft(w, 0, linalg.Identity(1)).Tall()
-	values, width := w.Mul(rows, first), t.Cores[0].Right
+	values, width := w.Mul(rows, first), t.Shape(0).Right
 	weights := linalg.New(rows.Rows, rank)
 	for i := range rows.Rows {
 		copy(weights.Row(i), values.Row(i)[width:])
 	}
 	own, mixed := w.Mul(weights, gram), w.Mul(weights, cross)
 	var largest, largestTerms float64
-	floor := 3 * tt.Noise * float64(len(t.Cores))
+	floor := 3 * tt.Noise * float64(t.Sites())
 	for i := range rows.Rows {
 		chain := values.Row(i)[:width]
 		square := linalg.Dot(chain, chain) + 2*linalg.Dot(chain, mixed.Row(i)) + linalg.Dot(weights.Row(i), own.Row(i))

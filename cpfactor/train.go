@@ -39,17 +39,17 @@ func (s *components) Exponent() int { return s.exp }
 
 // states returns the number of left states of a site.
 func (s *components) states(site int) int {
-	if site == 0 || site == len(s.chain.Cores) {
+	if site == 0 || site == s.chain.Sites() {
 		return 1
 	}
-	return s.chain.Cores[site].Left + s.mask.Counts(len(s.chain.Cores))*s.cp.Rank()
+	return s.chain.Shape(site).Left + s.mask.Counts(s.chain.Sites())*s.cp.Rank()
 }
 
 // each calls do for each run of modes that leads a component from one state to another.
 func (s *components) each(site int, do func(from, to, mode int, weight float64, values []float64)) {
-	c, rank := s.chain.Cores[site], s.cp.Rank()
+	c, rank := s.chain.Core(site), s.cp.Rank()
 	state := func(bond, offset int) int { return min(offset, s.states(bond)-1) }
-	steps := s.mask.Steps(site, len(s.chain.Cores), c.Modes)
+	steps := s.mask.Steps(site, s.chain.Sites(), c.Modes)
 	for a := range rank {
 		weight := 1.0
 		if site == 0 {
@@ -71,7 +71,7 @@ func (s *components) chainWeight(site int) float64 {
 }
 
 func (s *components) FromLeft(w *linalg.Work, site int, l linalg.Matrix) tt.Core {
-	c := s.chain.Cores[site]
+	c := s.chain.Core(site)
 	out := tt.NewCore(l.Rows, c.Modes, s.states(site+1))
 	out.AddBlock(0, 0, s.chainWeight(site), s.chain.FromLeft(w, site, l.Resized(l.Rows, c.Left)))
 	// Built with the right state first, so that the modes of a factor are contiguous.
@@ -86,7 +86,7 @@ func (s *components) FromLeft(w *linalg.Work, site int, l linalg.Matrix) tt.Core
 }
 
 func (s *components) FromRight(w *linalg.Work, site int, r linalg.Matrix) tt.Core {
-	c := s.chain.Cores[site]
+	c := s.chain.Core(site)
 	out := tt.NewCore(s.states(site), c.Modes, r.Cols)
 	out.AddBlock(0, 0, s.chainWeight(site), s.chain.FromRight(w, site, r.Band(0, c.Right)))
 	s.each(site, func(from, to, mode int, weight float64, values []float64) {

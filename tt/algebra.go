@@ -8,21 +8,19 @@ import (
 	"tsmpi/simd/linalg"
 )
 
-// IsZero reports whether some core is all zeros. A train can also vanish by
-// cancellation, which only Norm shows.
-func (t *Train) IsZero() bool {
-	return slices.ContainsFunc(t.Cores, func(c Core) bool {
-		return !slices.ContainsFunc(c.Data, func(v float64) bool { return v != 0 })
-	})
-}
-
 // Times returns s*t.
 func (t *Train) Times(s linalg.Scaled) *Train {
 	out := t.Copy()
-	out.Cores[0].Data = slices.Clone(t.Cores[0].Data)
-	linalg.Scale(s.Frac, out.Cores[0].Data)
+	out.Set(0, t.Core(0).Times(s.Frac))
 	out.Exp += s.Exp
 	return out
+}
+
+// Times returns a new core, factor*c.
+func (c Core) Times(factor float64) Core {
+	c = c.Clone()
+	linalg.Scale(factor, c.Data)
+	return c
 }
 
 // Negated returns -t.
@@ -31,11 +29,11 @@ func (t *Train) Negated() *Train { return t.Times(linalg.Scaled{Frac: -1}) }
 // Dot returns the Euclidean inner product of two trains with the same mode counts.
 func Dot(w *linalg.Work, a, b *Train) linalg.Scaled {
 	carry, exp := linalg.Identity(1), a.Exp+b.Exp
-	for j, c := range a.Cores {
+	for j, c := range a.Cores() {
 		mark := w.Mark()
-		half := w.Temp(c.Left, c.Modes*b.Cores[j].Right)
-		w.Gemm(false, false, 1, carry, b.Cores[j].Wide(), 0, half)
-		carry = w.TMul(c.Tall(), half.Shaped(c.Left*c.Modes, b.Cores[j].Right))
+		half := w.Temp(c.Left, c.Modes*b.Shape(j).Right)
+		w.Gemm(false, false, 1, carry, b.Core(j).Wide(), 0, half)
+		carry = w.TMul(c.Tall(), half.Shaped(c.Left*c.Modes, b.Shape(j).Right))
 		exp += Rescale(carry.Data)
 		w.Release(mark)
 	}
@@ -51,15 +49,15 @@ func Sum(terms ...*Train) *Train {
 	case 1:
 		return live[0].Copy()
 	}
-	out := &Train{Cores: make([]Core, len(live[0].Cores)), Exp: math.MinInt}
+	out := Blank(live[0].Sites(), math.MinInt)
 	for _, t := range live {
-		out.Exp = max(out.Exp, t.Exp)
+		out.In(t.store).Exp = max(out.Exp, t.Exp)
 	}
-	last := len(out.Cores) - 1
-	for j := range out.Cores {
+	last := out.Sites() - 1
+	for j := range out.Sites() {
 		left, right := 0, 0
 		for _, t := range live {
-			left, right = left+t.Cores[j].Left, right+t.Cores[j].Right
+			left, right = left+t.Shape(j).Left, right+t.Shape(j).Right
 		}
 		if j == 0 {
 			left = 1
@@ -67,17 +65,17 @@ func Sum(terms ...*Train) *Train {
 		if j == last {
 			right = 1
 		}
-		sum := NewCore(left, live[0].Cores[j].Modes, right)
+		sum := NewCore(left, live[0].Shape(j).Modes, right)
 		top, side := 0, 0
 		for _, t := range live {
 			weight := 1.0
 			if j == 0 {
 				weight = math.Ldexp(1, t.Exp-out.Exp)
 			}
-			sum.AddBlock(top%left, side%right, weight, t.Cores[j])
-			top, side = top+t.Cores[j].Left, side+t.Cores[j].Right
+			sum.AddBlock(top%left, side%right, weight, t.Core(j))
+			top, side = top+t.Shape(j).Left, side+t.Shape(j).Right
 		}
-		out.Cores[j] = sum
+		out.Set(j, sum)
 	}
 	return out
 }
@@ -97,12 +95,17 @@ func (c Core) AddBlock(top, side int, weight float64, block Core) {
 // Resized returns t cut, or padded with zeros, to the given mode counts.
 func (t *Train) Resized(modes []int) *Train {
 	out := t.Copy()
-	for j, c := range t.Cores {
-		if c.Modes != modes[j] {
-			out.Cores[j] = Core{c.Left, modes[j], c.Right, c.Wide().Resized(c.Left, modes[j]*c.Right).Data}
+	for j, n := range modes {
+		if t.Shape(j).Modes != n {
+			out.Set(j, t.Core(j).Resized(n))
 		}
 	}
 	return out
+}
+
+// Resized returns a new core that is c cut, or padded with zeros, to so many modes.
+func (c Core) Resized(modes int) Core {
+	return Core{c.Left, modes, c.Right, c.Wide().Resized(c.Left, modes*c.Right).Data}
 }
 
 // ByMode returns the core as a new matrix with rows mode and columns (left, right).
@@ -154,7 +157,7 @@ func (c Core) SetMapped(w *linalg.Work, m linalg.Matrix, transposed bool, src Co
 // Mapped returns t with m applied to the mode index of one site.
 func (t *Train) Mapped(w *linalg.Work, site int, m linalg.Matrix) *Train {
 	out := t.Copy()
-	out.Cores[site] = t.Cores[site].Mapped(w, m)
+	out.Set(site, t.Core(site).Mapped(w, m))
 	return out
 }
 
@@ -177,8 +180,8 @@ func (c Core) SetMirrored(w *linalg.Work, src Core) {
 // Mirrored returns t with its sites in reverse order.
 func (t *Train) Mirrored() *Train {
 	out := t.Copy()
-	for j, c := range t.Cores {
-		out.Cores[len(t.Cores)-1-j] = c.Mirrored()
+	for j, c := range t.Cores() {
+		out.Set(t.Sites()-1-j, c.Mirrored())
 	}
 	return out
 }

@@ -57,7 +57,7 @@ func leftRanks(w *linalg.Work, s Source) []int {
 	return ranks
 }
 
-func (t *Train) rightRank(site int) int { return t.Cores[site].Right }
+func (t *Train) rightRank(site int) int { return t.Shape(site).Right }
 
 func (s *combination) Modes() []int  { return s.terms[0].Source.Modes() }
 func (s *combination) Exponent() int { return s.exp }

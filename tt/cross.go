@@ -110,8 +110,9 @@ func (x crossing) mirrored() crossing {
 // weighed returns a train in the coordinates in which the tensor's norm is Euclidean.
 func (x crossing) weighed(t *Train) *Train {
 	out := t.Copy()
-	for j, c := range t.Cores {
-		out.Cores[j].Data = weighedRows(c.Tall(), x.shares[j]).Data
+	for j, c := range t.Cores() {
+		c.Data = weighedRows(c.Tall(), x.shares[j]).Data
+		out.Set(j, c)
 	}
 	return out
 }
@@ -136,7 +137,7 @@ func (s sample) joined(t sample) sample {
 // samples and probes lie to the right of each bond, counted from the last, and so do those returned for the mirror image.
 func (x crossing) sweep(ctx context.Context, w *linalg.Work, right, probes []sample, tolerance float64, maxRank int) (*Train, []sample, error) {
 	last := len(x.Roots) - 1
-	t := &Train{Cores: make([]Core, last+1)}
+	t := Blank(last+1, 0)
 	left := []sample{{linalg.Identity(1), 0, []float64{1}}}
 	// basis has the functions that the cores so far stand for, at the left points and times their roots.
 	basis := linalg.Identity(1)
@@ -158,13 +159,12 @@ func (x crossing) sweep(ctx context.Context, w *linalg.Work, right, probes []sam
 		fit, _ := w.Solve(r, q.T())
 		values := w.Mul(fit, block.Shaped(basis.Rows, len(share)*block.Cols)).Shaped(basis.Cols*len(share), block.Cols)
 		if j == last {
-			t.Cores[j] = Core{basis.Cols, len(share), 1, values.Data}
+			t.Set(j, Core{basis.Cols, len(share), 1, values.Data})
 			break
 		}
 		weighed := weighedRows(values, share)
 		if !linalg.Finite(linalg.Norm(weighed.Data)) {
-			copy(t.Cores, Zero(x.Inner.Modes()).Cores)
-			return t.Times(linalg.Scaled{Frac: math.NaN()}), append(left, right[j+1:]...), nil
+			return Zero(x.Inner.Modes()).Times(linalg.Scaled{Frac: math.NaN()}), append(left, right[j+1:]...), nil
 		}
 		levelProbes(values, weighed, drawn)
 		u, rest := Truncate(w, weighed, max(tolerance, Noise)*linalg.Norm(weighed.Data), maxRank)
@@ -172,10 +172,11 @@ func (x crossing) sweep(ctx context.Context, w *linalg.Work, right, probes []sam
 		for k, size := range SingularRows(rest) {
 			linalg.Scale(1/size, rest.Row(k))
 		}
-		t.Cores[j] = Core{basis.Cols, len(share), u.Cols, w.MulT(values, rest).Data}
+		core := Core{basis.Cols, len(share), u.Cols, w.MulT(values, rest).Data}
 		if linalg.Norm(weighed.Data) == 0 {
-			t.Cores[j].Data = slices.Repeat([]float64{1 / math.Sqrt(float64(basis.Cols))}, len(t.Cores[j].Data))
+			core.Data = slices.Repeat([]float64{1 / math.Sqrt(float64(basis.Cols))}, len(core.Data))
 		}
+		t.Set(j, core)
 		var next sample
 		next, basis = x.choose(w, left[j], share, inner, weighedRows(t.FromLeft(w, j, basis).Tall(), share))
 		left = append(left, next)

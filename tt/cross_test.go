@@ -20,9 +20,9 @@ func neighbours(sites int, nodes []float64, own func(float64) float64, coupling 
 		c.Slice(1).Set(k, 2, x)
 		c.Slice(2).Set(k, 2, 1)
 	}
-	t := &tt.Train{Cores: slices.Repeat([]tt.Core{c}, sites)}
-	t.Cores[0] = c.Band(0, 1)
-	t.Cores[sites-1] = t.FromRight(new(linalg.Work), sites-1, linalg.Matrix{Rows: 3, Cols: 1, Data: []float64{0, 0, 1}})
+	t := tt.New(0, slices.Repeat([]tt.Core{c}, sites)...)
+	t.Set(0, c.Band(0, 1))
+	t.Set(sites-1, t.FromRight(new(linalg.Work), sites-1, linalg.Matrix{Rows: 3, Cols: 1, Data: []float64{0, 0, 1}}))
 	return t
 }
 
@@ -73,8 +73,9 @@ func gibbs(sites int, nodes []float64, own func(float64) float64, coupling, rate
 			c.Slice(a).Set(k, k, math.Exp(-rate*(own(x)+coupling*x*before)))
 		}
 	}
-	t := &tt.Train{Cores: slices.Repeat([]tt.Core{c}, sites)}
-	t.Cores[0], t.Cores[sites-1] = first, t.FromRight(new(linalg.Work), sites-1, linalg.Matrix{Rows: n, Cols: 1, Data: slices.Repeat([]float64{1}, n)})
+	t := tt.New(0, slices.Repeat([]tt.Core{c}, sites)...)
+	t.Set(0, first)
+	t.Set(sites-1, t.FromRight(new(linalg.Work), sites-1, linalg.Matrix{Rows: n, Cols: 1, Data: slices.Repeat([]float64{1}, n)}))
 	return t
 }
 

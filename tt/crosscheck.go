@@ -68,7 +68,7 @@ func (x crossing) along(w *linalg.Work, p points) []sample {
 	count := len(p[0])
 	ones := linalg.Matrix{Rows: count, Cols: 1, Data: slices.Repeat([]float64{1}, count)}
 	samples := []sample{{ones, 0, slices.Repeat([]float64{1 / math.Sqrt(float64(count))}, count)}}
-	for j, c := range x.Inner.Cores {
+	for j, c := range x.Inner.Cores() {
 		samples = append(samples, samples[j].extended(w, c, p[j]))
 	}
 	return samples
@@ -97,7 +97,7 @@ func (x crossing) peaks(w *linalg.Work, back crossing) points {
 					}
 				}
 			}
-			left = left.extended(w, x.Inner.Cores[j], p[j])
+			left = left.extended(w, x.Inner.Core(j), p[j])
 		}
 	}
 	return p
@@ -108,13 +108,13 @@ func (x crossing) peaks(w *linalg.Work, back crossing) points {
 func (c Composed) Distance(w *linalg.Work, t *Train) float64 {
 	x, t := newCrossing(c, rand.New(rand.NewPCG(2, 0))), t.Copy()
 	total := linalg.NewScaled(1, 0)
-	for j, core := range t.Cores {
+	for j, core := range t.Cores() {
 		size := linalg.Norm(c.Roots[j])
-		t.Cores[j].Data, total = slices.Clone(core.Data), total.Times(1/size)
-		linalg.Scale(size, t.Cores[j].Data)
+		t.Set(j, core.Times(size))
+		total = total.Times(1 / size)
 	}
-	last := len(t.Cores) - 1
-	linalg.Scale(total.Frac, t.Cores[last].Data)
+	last := t.Sites() - 1
+	t.Set(last, t.Core(last).Times(total.Frac))
 	t.Exp += total.Exp
 	distance, _ := x.check(w, t)
 	return distance
@@ -122,11 +122,11 @@ func (c Composed) Distance(w *linalg.Work, t *Train) float64 {
 
 // check is Distance for a train that is left-orthogonal under the shares. It also returns the worst points.
 func (x crossing) check(w *linalg.Work, t *Train) (distance float64, worst points) {
-	last := len(t.Cores) - 1
+	last := t.Sites() - 1
 	p, values := make(points, last+1), linalg.Matrix{Rows: checkPoints, Cols: 1, Data: slices.Repeat([]float64{1}, checkPoints)}
 	for j, share := range slices.Backward(x.shares) {
 		// Each row has the core, indexed by (mode, left bond), times a point's slices to the right.
-		c := t.Cores[j].Mirrored()
+		c := t.Core(j).Mirrored()
 		rows := Core{checkPoints, c.Modes, c.Right, w.Mul(values, c.Wide()).Data}
 		values = linalg.New(checkPoints, c.Right)
 		for i := range checkPoints {
@@ -141,7 +141,7 @@ func (x crossing) check(w *linalg.Work, t *Train) (distance float64, worst point
 			copy(values.Row(i), slice.Row(k))
 		}
 	}
-	norm := math.Ldexp(linalg.Norm(weighedRows(t.Cores[last].Tall(), x.shares[last]).Data), t.Exp)
+	norm := math.Ldexp(linalg.Norm(weighedRows(t.Core(last).Tall(), x.shares[last]).Data), t.Exp)
 	end, errors := x.along(w, p)[last+1], make([]float64, checkPoints)
 	for i, v := range values.Data {
 		v = math.Ldexp(v, t.Exp)

@@ -9,7 +9,7 @@ import (
 // Dense returns every entry of t, the last site's mode running fastest, times 2^-exp.
 func (t *Train) Dense(w *linalg.Work) (entries []float64, exp int) {
 	all, exp := linalg.Identity(1), t.Exp
-	for j := range t.Cores {
+	for j := range t.Sites() {
 		all = t.FromLeft(w, j, all).Tall()
 		exp += Rescale(all.Data)
 	}
@@ -18,14 +18,14 @@ func (t *Train) Dense(w *linalg.Work) (entries []float64, exp int) {
 
 // FromDense returns 2^exp times the entries, in the order of Dense, as a left-orthogonal train of full rank.
 func FromDense(w *linalg.Work, entries []float64, exp int, modes []int) *Train {
-	t, rest := &Train{Exp: exp}, linalg.Matrix{Rows: 1, Cols: len(entries), Data: entries}
+	t, rest := New(exp), linalg.Matrix{Rows: 1, Cols: len(entries), Data: entries}
 	for _, n := range modes[:len(modes)-1] {
 		left := rest.Rows
 		var q linalg.Matrix
 		q, rest = w.QR(rest.Shaped(left*n, rest.Cols/n))
-		t.Cores = append(t.Cores, Core{left, n, q.Cols, q.Data})
+		t.Append(Core{left, n, q.Cols, q.Data})
 	}
-	t.Cores = append(t.Cores, Core{rest.Rows, rest.Cols, 1, rest.Clone().Data})
+	t.Append(Core{rest.Rows, rest.Cols, 1, rest.Clone().Data})
 	return t
 }
 

@@ -13,9 +13,9 @@ import (
 // The difference is never written out. Site by site, a is split into its projection on b's
 // orthonormal basis and a remainder, of which only the triangular factor is kept.
 func Distances(w *linalg.Work, a, b *Train) (distances, norms []linalg.Scaled) {
-	last, modes := len(b.Cores)-1, max(a.Cores[0].Modes, b.Cores[0].Modes)
+	last, modes := b.Sites()-1, max(a.Shape(0).Modes, b.Shape(0).Modes)
 	// With one mode there is one norm, which either end gives. So start where b is orthonormal already.
-	leftward := modes > 1 || last > 1 && orthonormal(w, b.Cores[last].Wide(), true)
+	leftward := modes > 1 || last > 1 && orthonormal(w, b.Core(last).Wide(), true)
 	mark := w.Mark()
 	defer w.Release(mark)
 	// Both parts of a are times 2^remainder.exp.
@@ -25,7 +25,7 @@ func Distances(w *linalg.Work, a, b *Train) (distances, norms []linalg.Scaled) {
 		if leftward {
 			j = last - step
 		}
-		x, y := a.Cores[j], b.Cores[j]
+		x, y := a.Core(j), b.Core(j)
 		p := newPassage(w, y, max(x.Modes, y.Modes), leftward)
 		within, beyond, basis := p.unfold(projection, x), p.unfold(remainder.Matrix, x), p.unfold(ofB.Matrix, y)
 		if ofB.Data != nil || !isIdentity(p.TMul(basis, basis)) {
@@ -49,9 +49,9 @@ func Distances(w *linalg.Work, a, b *Train) (distances, norms []linalg.Scaled) {
 		remainder.exp += Rescale(both.Data)
 		w.Release(mark)
 	}
-	x, y := a.Cores[last], b.Cores[last]
+	x, y := a.Core(last), b.Core(last)
 	if leftward {
-		x, y = a.Cores[0], b.Cores[0]
+		x, y = a.Core(0), b.Core(0)
 	}
 	size := max(x.Modes, y.Modes)
 	p := passage{w.Undivided(size), w, size, leftward}

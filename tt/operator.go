@@ -97,13 +97,13 @@ func (op Operator) Apply(w *linalg.Work, t *Train) *Train {
 	if op == nil || t.IsZero() {
 		return Zero(t.Modes())
 	}
-	out, p := t.Copy(), newProduct(op, t)
-	for j, c := range t.Cores {
+	out, p := t.Copy().In(w.Store), newProduct(op, t)
+	for j, c := range t.Cores() {
 		core := NewCore(op[j].Left*c.Left, p.modes[j], op[j].Right*c.Right)
 		for _, b := range op[j].Blocks {
 			p.addImage(w, core.Band(b.From*c.Left, (b.From+1)*c.Left), b.To*c.Right, b, c)
 		}
-		out.Cores[j] = core
+		out.Set(j, core)
 	}
 	return out
 }

@@ -2,7 +2,6 @@ package tt
 
 import (
 	"math"
-	"slices"
 
 	"tsmpi/simd/linalg"
 )
@@ -26,18 +25,19 @@ func RescaleRows(rows linalg.Division, data []float64) int {
 // RightOrthogonal returns t with orthonormal rows in the wide view of every
 // core but the first, which then holds the norm, apart from Exp.
 func RightOrthogonal(w *linalg.Work, t *Train) *Train {
-	out, last := t.Copy(), len(t.Cores)-1
+	out, last := t.Copy().In(w.Store), t.Sites()-1
 	var carry triangle
 	for j := last - trailingOrthonormal(w, t); j >= 0; j-- {
 		mark := w.Mark()
-		c := carry.onRight(w, t.Cores[j])
+		c := carry.onRight(w, t.Core(j))
 		if j == 0 {
-			out.Cores[0] = Core{1, c.Modes, c.Right, slices.Clone(c.Data)}
-			out.Exp += carry.exp + Rescale(out.Cores[0].Data)
+			c = c.Clone()
+			out.Exp += carry.exp + Rescale(c.Data)
 		} else {
-			out.Cores[j], carry.Matrix = orthonormalRows(w, c)
+			c, carry.Matrix = orthonormalRows(w, c)
 			carry.exp += Rescale(carry.Data)
 		}
+		out.Set(j, c)
 		w.Release(mark)
 	}
 	return out
@@ -57,19 +57,20 @@ func orthonormalRows(w *linalg.Work, c Core) (q Core, r linalg.Matrix) {
 // LeftOrthogonal returns t with orthonormal columns in the tall view of every
 // core but the last, which then holds the norm, apart from Exp.
 func LeftOrthogonal(w *linalg.Work, t *Train) *Train {
-	out, last := t.Copy(), len(t.Cores)-1
+	out, last := t.Copy().In(w.Store), t.Sites()-1
 	var carry triangle
 	for j := leadingOrthonormal(w, t); j <= last; j++ {
-		mark, rows := w.Mark(), carry.divide(w, t.Cores[j])
-		c := carry.onRows(w, rows, t.Cores[j])
+		mark, rows := w.Mark(), carry.divide(w, t.Core(j))
+		c := carry.onRows(w, rows, t.Core(j))
 		if j == last {
 			rows.Gather(c.Data)
-			out.Cores[j].Left, out.Cores[j].Data = c.Left, slices.Clone(c.Data)
+			out.Set(j, c.Clone())
 		} else {
-			out.Cores[j] = NewCore(c.Left, c.Modes, min(c.Left*c.Modes, c.Right))
-			carry.Matrix = linalg.New(out.Cores[j].Right, c.Right)
-			rows.QRInto(c.Tall(), out.Cores[j].Tall(), carry.Matrix)
-			rows.Gather(out.Cores[j].Data)
+			q := NewCore(c.Left, c.Modes, min(c.Left*c.Modes, c.Right))
+			carry.Matrix = linalg.New(q.Right, c.Right)
+			rows.QRInto(c.Tall(), q.Tall(), carry.Matrix)
+			rows.Gather(q.Data)
+			out.Set(j, q)
 			out.Exp += Rescale(carry.Data)
 		}
 		w.Release(mark)
@@ -79,7 +80,7 @@ func LeftOrthogonal(w *linalg.Work, t *Train) *Train {
 
 // leadingOrthonormal returns how many cores before the last, from the first on, have orthonormal columns.
 func leadingOrthonormal(w *linalg.Work, t *Train) (count int) {
-	for count < len(t.Cores)-1 && orthonormal(w, t.Cores[count].Tall(), false) {
+	for count < t.Sites()-1 && orthonormal(w, t.Core(count).Tall(), false) {
 		count++
 	}
 	return count
@@ -87,7 +88,7 @@ func leadingOrthonormal(w *linalg.Work, t *Train) (count int) {
 
 // trailingOrthonormal returns how many cores after the first, from the last on, have orthonormal rows.
 func trailingOrthonormal(w *linalg.Work, t *Train) (count int) {
-	for last := len(t.Cores) - 1; count < last && orthonormal(w, t.Cores[last-count].Wide(), true); {
+	for last := t.Sites() - 1; count < last && orthonormal(w, t.Core(last-count).Wide(), true); {
 		count++
 	}
 	return count
@@ -126,12 +127,12 @@ func isIdentity(gram linalg.Matrix) bool {
 func Norm(w *linalg.Work, t *Train) linalg.Scaled {
 	defer w.Release(w.Mark())
 	first := leadingOrthonormal(w, t)
-	last := max(first, len(t.Cores)-1-trailingOrthonormal(w, t))
+	last := max(first, t.Sites()-1-trailingOrthonormal(w, t))
 	var left triangle
-	for _, c := range t.Cores[first:last] {
-		left = left.past(w, c, false)
+	for j := first; j < last; j++ {
+		left = left.past(w, t.Core(j), false)
 	}
-	return linalg.NewScaled(linalg.Norm(left.onLeft(w, t.Cores[last]).Data), t.Exp+left.exp)
+	return linalg.NewScaled(linalg.Norm(left.onLeft(w, t.Core(last)).Data), t.Exp+left.exp)
 }
 
 // Centred calls visit for each site, in order, with the core that t has there
@@ -140,7 +141,7 @@ func Norm(w *linalg.Work, t *Train) linalg.Scaled {
 func Centred(w *linalg.Work, t *Train, visit func(site int, c Core, exp int)) {
 	right, first := rightTriangles(w, t), leadingOrthonormal(w, t)
 	var left triangle
-	for j, c := range t.Cores {
+	for j, c := range t.Cores() {
 		mark, rows := w.Mark(), left.divide(w, c)
 		half := left.onRows(w, rows, c)
 		centre := NewCore(half.Left, c.Modes, right[j+1].rank(c.Right))
@@ -153,7 +154,7 @@ func Centred(w *linalg.Work, t *Train, visit func(site int, c Core, exp int)) {
 		rows.Gather(centre.Data)
 		w.Release(mark)
 		visit(j, centre, t.Exp+left.exp+right[j+1].exp+exp)
-		if first <= j && j < len(t.Cores)-1 {
+		if first <= j && j < t.Sites()-1 {
 			left = left.past(w, c, false)
 		}
 	}

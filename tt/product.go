@@ -41,7 +41,7 @@ func newProduct(op Operator, t *Train) *product {
 func (p *product) Modes() []int  { return p.modes }
 func (p *product) Exponent() int { return p.x.Exp }
 
-func (p *product) rightRank(site int) int { return p.op[site].Right * p.x.Cores[site].Right }
+func (p *product) rightRank(site int) int { return p.op[site].Right * p.x.Shape(site).Right }
 
 // addImage adds the block, applied to the modes of c, to dst from right index side on.
 func (p *product) addImage(w *linalg.Work, dst Core, side int, b Block, c Core) {
@@ -54,7 +54,7 @@ func (p *product) addImage(w *linalg.Work, dst Core, side int, b Block, c Core) 
 
 func (p *product) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
 	defer w.Release(w.Mark())
-	at, c := p.op[site], p.x.Cores[site]
+	at, c := p.op[site], p.x.Core(site)
 	out := NewCore(l.Rows, p.modes[site], at.Right*c.Right)
 	part, image := w.Temp(l.Rows, c.Left), TempCore(w, l.Rows, c.Modes, c.Right)
 	for from := range at.Left {
@@ -71,7 +71,7 @@ func (p *product) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
 
 func (p *product) FromRight(w *linalg.Work, site int, r linalg.Matrix) Core {
 	defer w.Release(w.Mark())
-	at, c := p.op[site], p.x.Cores[site]
+	at, c := p.op[site], p.x.Core(site)
 	out := NewCore(at.Left*c.Left, p.modes[site], r.Cols)
 	image := TempCore(w, c.Left, c.Modes, r.Cols)
 	for to := range at.Right {

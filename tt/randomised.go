@@ -73,7 +73,7 @@ const windowStep = 101
 
 // project returns the source projected on the right bases that its sketches span, as a right-orthogonal train.
 func project(ctx context.Context, w *linalg.Work, s Source, sketches []linalg.Matrix) (*Train, error) {
-	out := &Train{Cores: make([]Core, len(sketches)), Exp: s.Exponent()}
+	out := Blank(len(sketches), s.Exponent()).In(w.Store)
 	carry := linalg.Identity(1)
 	for j := len(sketches) - 1; j >= 0; j-- {
 		if err := w.Poll(ctx); err != nil {
@@ -81,12 +81,13 @@ func project(ctx context.Context, w *linalg.Work, s Source, sketches []linalg.Ma
 		}
 		out.Exp += Rescale(carry.Data)
 		c := s.FromRight(w, j, carry)
-		if out.Cores[j] = c; j > 0 {
+		if j > 0 {
 			mark := w.Mark()
-			out.Cores[j], _ = orthonormalRows(w, triangle{Matrix: sketches[j]}.onLeft(w, c))
-			carry = w.MulT(c.Wide(), out.Cores[j].Wide())
+			q, _ := orthonormalRows(w, triangle{Matrix: sketches[j]}.onLeft(w, c))
+			c, carry = q, w.MulT(c.Wide(), q.Wide())
 			w.Release(mark)
 		}
+		out.Set(j, c)
 	}
 	return out, nil
 }

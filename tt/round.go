@@ -2,7 +2,6 @@ package tt
 
 import (
 	"math"
-	"slices"
 
 	"tsmpi/simd/linalg"
 )
@@ -34,17 +33,17 @@ func (a Accuracy) Round(w *linalg.Work, t *Train) *Train {
 
 // RoundOrthogonal is Round for a train that is right-orthogonal already.
 func (a Accuracy) RoundOrthogonal(w *linalg.Work, t *Train) *Train {
-	return a.round(w, t, make([]triangle, len(t.Cores)+1))
+	return a.round(w, t, make([]triangle, t.Sites()+1))
 }
 
 // round is TT rounding (Oseledets 2011), in which the triangles stand in for the orthogonalised cores to the right.
 func (a Accuracy) round(w *linalg.Work, t *Train, right []triangle) *Train {
-	out, last := t.Copy(), len(t.Cores)-1
+	out, last := t.Copy().In(w.Store), t.Sites()-1
 	mark := w.Mark()
 	defer w.Release(mark)
 	var carry triangle
 	var allowed linalg.Scaled
-	for j, c := range t.Cores {
+	for j, c := range t.Cores() {
 		w.Release(mark)
 		rows := carry.divide(w, c)
 		c = carry.onRows(w, rows, c)
@@ -62,17 +61,19 @@ func (a Accuracy) round(w *linalg.Work, t *Train, right []triangle) *Train {
 		}
 		if j == last {
 			rows.Gather(c.Data)
-			out.Cores[j].Left, out.Cores[j].Data = c.Left, slices.Clone(c.Data)
-			out.Exp = exp + Rescale(out.Cores[j].Data)
+			c = c.Clone()
+			out.Exp = exp + Rescale(c.Data)
+			out.Set(j, c)
 			break
 		}
 		basis, rest := rows.Truncated(centre, func(values []float64) int {
 			keep, _ := a.Keep(values, allowed.Over(linalg.Scaled{Frac: 1, Exp: exp}))
 			return keep
 		})
-		out.Cores[j] = NewCore(c.Left, c.Modes, basis.Cols)
-		rows.Copy(out.Cores[j].Data, basis.Data)
-		rows.Gather(out.Cores[j].Data)
+		kept := NewCore(c.Left, c.Modes, basis.Cols)
+		rows.Copy(kept.Data, basis.Data)
+		rows.Gather(kept.Data)
+		out.Set(j, kept)
 		if right[j+1].Data != nil {
 			rest = rows.TMul(basis, c.Tall())
 		}

@@ -22,12 +22,12 @@ func (t *Train) Exponent() int { return t.Exp }
 
 // FromLeft implements Source.
 func (t *Train) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
-	c := t.Cores[site]
+	c := t.Core(site)
 	return Core{l.Rows, c.Modes, c.Right, w.Mul(l, c.Wide()).Data}
 }
 
 // FromRight implements Source.
 func (t *Train) FromRight(w *linalg.Work, site int, r linalg.Matrix) Core {
-	c := t.Cores[site]
+	c := t.Core(site)
 	return Core{c.Left, c.Modes, r.Cols, w.Mul(c.Tall(), r).Data}
 }

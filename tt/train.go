@@ -5,68 +5,165 @@
 package tt
 
 import (
+	"iter"
 	"slices"
 
 	"tsmpi/simd/linalg"
 )
 
-// Core is one site of a train: an array indexed by (left bond, mode, right
-// bond), in row-major order.
-type Core struct {
-	Left, Modes, Right int
-	Data               []float64
-}
-
-// NewCore returns a core of zeros.
-func NewCore(left, modes, right int) Core {
-	return Core{left, modes, right, linalg.Floats(left * modes * right)}
-}
-
-// TempCore returns a core on the scratch stack, with arbitrary values.
-func TempCore(w *linalg.Work, left, modes, right int) Core {
-	return Core{left, modes, right, w.Take(left * modes * right)}
-}
-
-// Tall views the core as a matrix with rows (left, mode) and columns right.
-func (c Core) Tall() linalg.Matrix {
-	return linalg.Matrix{Rows: c.Left * c.Modes, Cols: c.Right, Data: c.Data}
-}
-
-// Wide views the core as a matrix with rows left and columns (mode, right).
-func (c Core) Wide() linalg.Matrix {
-	return linalg.Matrix{Rows: c.Left, Cols: c.Modes * c.Right, Data: c.Data}
-}
-
-// Slice views index a of the left bond as a matrix with rows mode and columns right.
-func (c Core) Slice(a int) linalg.Matrix { return c.Tall().Band(a*c.Modes, (a+1)*c.Modes) }
-
-// Band views the left bond from lo up to hi as a core.
-func (c Core) Band(lo, hi int) Core {
-	return Core{hi - lo, c.Modes, c.Right, c.Wide().Band(lo, hi).Data}
-}
-
 // Train is the tensor whose entry (k0, k1, ...) is 2^Exp times the product of
-// the matrices Cores[j][:, kj, :]. The first core has a left bond of size 1, and the
-// last such a right bond. Trains share cores, so no function changes the
-// data of a core that it did not make.
+// the matrices Core(j)[:, kj, :]. The first core has a left bond of size 1, and the
+// last such a right bond. Trains share cores, so nobody changes the data of a core once it is in one.
+//
+// A large train is divided: each process holds a share of each core, and [Train.Core] gathers one
+// at a time. All processes must then read it alike (see [linalg.Store]). What is made from a copy of it is divided too.
 type Train struct {
-	Cores []Core
 	Exp   int
+	cores []stored
+	// store is where Set stows large cores. It may be nil.
+	store *linalg.Store
 }
 
-// Zero returns the zero tensor with the given mode counts.
-func Zero(modes []int) *Train {
-	t := &Train{Cores: make([]Core, len(modes))}
-	for j, n := range modes {
-		t.Cores[j] = NewCore(1, n, 1)
+// Shape is the sizes of a core's three indices.
+type Shape struct{ Left, Modes, Right int }
+
+// Size returns the number of entries.
+func (s Shape) Size() int { return s.Left * s.Modes * s.Right }
+
+type stored struct {
+	Shape
+	data linalg.Kept
+	// zero is set if data is stowed and has only zeros.
+	zero bool
+}
+
+// New returns the train of some cores.
+func New(exp int, cores ...Core) *Train {
+	t := Blank(len(cores), exp)
+	for j, c := range cores {
+		t.Set(j, c)
 	}
 	return t
 }
 
+// Blank returns a train whose cores are still to be set.
+func Blank(sites, exp int) *Train { return &Train{Exp: exp, cores: make([]stored, sites)} }
+
+// Zero returns the zero tensor with the given mode counts.
+func Zero(modes []int) *Train {
+	t := Blank(len(modes), 0)
+	for j, n := range modes {
+		t.Set(j, NewCore(1, n, 1))
+	}
+	return t
+}
+
+// Sites returns the number of cores.
+func (t *Train) Sites() int { return len(t.cores) }
+
+// Shape returns that of a site's core. Unlike Core, it never sends a message.
+func (t *Train) Shape(site int) Shape { return t.cores[site].Shape }
+
+// Core returns a site's core, whole.
+func (t *Train) Core(site int) Core {
+	c := &t.cores[site]
+	return Core{c.Left, c.Modes, c.Right, c.data.Fetch()}
+}
+
+// Entries returns the data of a site's core as it is kept.
+func (t *Train) Entries(site int) linalg.Kept { return t.cores[site].data }
+
+// Cores yields each site with its core.
+func (t *Train) Cores() iter.Seq2[int, Core] {
+	return func(yield func(int, Core) bool) {
+		for j := 0; j < len(t.cores) && yield(j, t.Core(j)); j++ {
+		}
+	}
+}
+
+// Set replaces a site's core. It is stowed if a train of such cores would be large.
+func (t *Train) Set(site int, c Core) {
+	if t.store.Pays(len(c.Data) * len(t.cores)) {
+		t.stow(site, c)
+		return
+	}
+	t.cores[site] = stored{Shape: Shape{c.Left, c.Modes, c.Right}, data: linalg.Keep(c.Data)}
+}
+
+// stow leaves the first core whole: it is small, and every map in time reads it.
+func (t *Train) stow(site int, c Core) {
+	data := linalg.Keep(c.Data)
+	if site > 0 {
+		data = t.store.Stow(c.Data)
+	}
+	t.cores[site] = stored{Shape{c.Left, c.Modes, c.Right}, data, data.Store() != nil && isZero(c.Data)}
+}
+
+// Append adds a site at the end.
+func (t *Train) Append(c Core) {
+	t.cores = append(t.cores, stored{})
+	t.Set(len(t.cores)-1, c)
+}
+
+// Reverse puts the cores in reverse order, each as it is.
+func (t *Train) Reverse() { slices.Reverse(t.cores) }
+
+// Head returns a copy that has only the first so many sites.
+func (t *Train) Head(sites int) *Train { return &Train{t.Exp, slices.Clone(t.cores[:sites]), t.store} }
+
+// Copy returns a train whose cores can be replaced without changing t.
+func (t *Train) Copy() *Train { return t.Head(len(t.cores)) }
+
+// In makes Set stow t's large cores in a store from now on, unless that is nil, and returns t.
+func (t *Train) In(store *linalg.Store) *Train {
+	if store != nil {
+		t.store = store
+	}
+	return t
+}
+
+// Store returns where Set stows t's large cores, which may be nil.
+func (t *Train) Store() *linalg.Store { return t.store }
+
+// Stowed returns t divided among the processes, however small it is.
+func (t *Train) Stowed(store *linalg.Store) *Train {
+	out := t.Copy().In(store)
+	for j, c := range t.cores {
+		if c.data.Store() == nil {
+			out.stow(j, t.Core(j))
+		}
+	}
+	return out
+}
+
+// Divided reports whether any core is stowed.
+func (t *Train) Divided() bool {
+	return slices.ContainsFunc(t.cores, func(c stored) bool { return c.data.Store() != nil })
+}
+
+// Fetched returns t with all its cores whole, which any thread of any process can then read by itself.
+func (t *Train) Fetched() *Train {
+	out := Blank(len(t.cores), t.Exp)
+	for j, c := range t.Cores() {
+		out.Set(j, c)
+	}
+	return out
+}
+
+// IsZero reports whether some core is all zeros. A train can also vanish by
+// cancellation, which only Norm shows.
+func (t *Train) IsZero() bool {
+	return slices.ContainsFunc(t.cores, func(c stored) bool { return c.zero || c.data.Store() == nil && isZero(c.data.Fetch()) })
+}
+
+func isZero(data []float64) bool {
+	return !slices.ContainsFunc(data, func(v float64) bool { return v != 0 })
+}
+
 // Modes returns the mode count of each site.
 func (t *Train) Modes() []int {
-	modes := make([]int, len(t.Cores))
-	for j, c := range t.Cores {
+	modes := make([]int, len(t.cores))
+	for j, c := range t.cores {
 		modes[j] = c.Modes
 	}
 	return modes
@@ -75,11 +172,16 @@ func (t *Train) Modes() []int {
 // Rank returns the TT rank: the size of the largest bond.
 func (t *Train) Rank() int {
 	rank := 1
-	for _, c := range t.Cores {
+	for _, c := range t.cores {
 		rank = max(rank, c.Right)
 	}
 	return rank
 }
 
-// Copy returns a train whose cores can be replaced without changing t.
-func (t *Train) Copy() *Train { return &Train{slices.Clone(t.Cores), t.Exp} }
+// Size returns the number of entries in all cores.
+func (t *Train) Size() (entries int) {
+	for _, c := range t.cores {
+		entries += c.Size()
+	}
+	return entries
+}

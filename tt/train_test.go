@@ -147,7 +147,7 @@ func TestProfileKeepsItsDigitsUnderCancellation(t *testing.T) {
 func TestNormsBeyondTheRangeOfAFloat(t *testing.T) {
 	const sites = 2000
 	for _, size := range []float64{1e-3, 1e3} {
-		a := &tt.Train{Cores: slices.Repeat([]tt.Core{{Left: 1, Modes: 2, Right: 1, Data: []float64{0.6 * size, 0.8 * size}}}, sites)}
+		a := tt.New(0, slices.Repeat([]tt.Core{{Left: 1, Modes: 2, Right: 1, Data: []float64{0.6 * size, 0.8 * size}}}, sites)...)
 		norm := tt.Norm(&linalg.Work{}, a)
 		near(t, "the logarithm of the norm", []float64{math.Log2(norm.Frac) + float64(norm.Exp)}, []float64{sites * math.Log2(size)}, 1e-14)
 	}

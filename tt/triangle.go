@@ -120,9 +120,9 @@ func (r triangle) past(w *linalg.Work, c Core, leftward bool) triangle {
 
 // rightTriangles returns the triangle of the cores to the right of each bond but the first.
 func rightTriangles(w *linalg.Work, t *Train) []triangle {
-	right := make([]triangle, len(t.Cores)+1)
-	for j := len(t.Cores) - 1 - trailingOrthonormal(w, t); j > 0; j-- {
-		right[j] = right[j+1].past(w, t.Cores[j], true)
+	right := make([]triangle, t.Sites()+1)
+	for j := t.Sites() - 1 - trailingOrthonormal(w, t); j > 0; j-- {
+		right[j] = right[j+1].past(w, t.Core(j), true)
 	}
 	return right
 }

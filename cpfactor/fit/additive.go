@@ -14,13 +14,13 @@ import (
 // component serves each function on site 0, and one more corrects the constant.
 func Additive(w *linalg.Work, target *tt.Train, allowed linalg.Scaled, maxRank int) *cpfactor.Tensor {
 	t := tt.RightOrthogonal(w, target)
-	cp, sites := cpfactor.Zero(t.Modes()), len(t.Cores)
+	cp, sites := cpfactor.Zero(t.Modes()), t.Sites()
 	scale := linalg.Scaled{Frac: 1, Exp: t.Exp}
-	if linalg.Norm(t.Cores[0].Data) <= allowed.Over(scale) {
+	if linalg.Norm(t.Core(0).Data) <= allowed.Over(scale) {
 		return cp
 	}
 	// The rows of states are unit functions of space, and those of first go with them.
-	directions, first := tt.Truncate(w, t.Cores[0].Tall().T(), allowed.Over(scale), max(maxRank-1, 1))
+	directions, first := tt.Truncate(w, t.Core(0).Tall().T(), allowed.Over(scale), max(maxRank-1, 1))
 	states := directions.T()
 	constant := make([]linalg.Matrix, sites+1)
 	constant[sites] = linalg.Identity(1)
@@ -37,11 +37,11 @@ func Additive(w *linalg.Work, target *tt.Train, allowed linalg.Scaled, maxRank i
 			factor.Set(a, 0, 1)
 		}
 		all.Factors = append(all.Factors, factor)
-		states = t.FromLeft(w, j, states).Wide().Resized(states.Rows, t.Cores[j].Right)
+		states = t.FromLeft(w, j, states).Wide().Resized(states.Rows, t.Shape(j).Right)
 	}
 	correction := make([][]float64, sites)
-	for j, c := range t.Cores {
-		correction[j] = make([]float64, c.Modes)
+	for j, n := range t.Modes() {
+		correction[j] = make([]float64, n)
 		correction[j][0] = min(float64(j), 1)
 	}
 	for a := range first.Rows {

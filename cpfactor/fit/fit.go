@@ -59,8 +59,9 @@ const fullEffort = 2e10
 // matrix, its Cholesky factor, and the contraction with the target. No choice depends on a counter or a clock.
 func (s *search) sweepCost(rank int) (cost float64) {
 	r := float64(rank)
-	for _, c := range s.target.Cores {
-		cost += r * (r*r/3 + 4*r*float64(c.Modes) + 6*float64(len(c.Data)))
+	for j := range s.target.Sites() {
+		c := s.target.Shape(j)
+		cost += r * (r*r/3 + 4*r*float64(c.Modes) + 6*float64(c.Size()))
 	}
 	return cost
 }
@@ -75,7 +76,7 @@ func Fit(ctx context.Context, w *linalg.Work, target *tt.Train, opts Options) (c
 	}
 	unit := tt.Round(w, target.Times(norm.Inverse()), eps/10)
 	s := &search{w: w, opts: opts, eps: 0.9 * eps, ended: func() bool { return w.Poll(ctx) != nil }}
-	s.opts.MaxRank = min(opts.MaxRank, max(maxFactors/len(unit.Cores), 64))
+	s.opts.MaxRank = min(opts.MaxRank, max(maxFactors/unit.Sites(), 64))
 	s.reduce(unit)
 	best := s.run(unit)
 	for a := range best.cp.Scales {
@@ -111,13 +112,13 @@ func (s *search) run(unit *tt.Train) trial {
 func (s *search) reduce(unit *tt.Train) {
 	s.target = unit.Copy()
 	tt.Centred(s.w, unit, func(j int, c tt.Core, exp int) {
-		allowed := math.Ldexp(max(s.eps/10/math.Sqrt(float64(len(unit.Cores))), tt.Noise), -exp)
+		allowed := math.Ldexp(max(s.eps/10/math.Sqrt(float64(unit.Sites())), tt.Noise), -exp)
 		basis, _ := tt.Truncate(s.w, c.ByMode(), allowed, 0)
 		s.bases = append(s.bases, basis)
-		s.target.Cores[j] = unit.Cores[j].Mapped(s.w, basis.T())
+		s.target.Set(j, unit.Core(j).Mapped(s.w, basis.T()))
 	})
 	s.target = tt.RightOrthogonal(s.w, s.target)
-	linalg.Scale(math.Ldexp(1, s.target.Exp), s.target.Cores[0].Data)
+	s.target.Set(0, s.target.Core(0).Times(math.Ldexp(1, s.target.Exp)))
 	s.target.Exp = 0
 }
 
@@ -132,7 +133,7 @@ func (s *search) restored(t trial) trial {
 
 func (s *search) measured(cp *cpfactor.Tensor) trial {
 	sum := 0.0
-	for _, norm := range cpfactor.Profile(s.w, cp, s.target.Negated(), linalg.Identity(s.target.Cores[0].Modes)) {
+	for _, norm := range cpfactor.Profile(s.w, cp, s.target.Negated(), linalg.Identity(s.target.Shape(0).Modes)) {
 		sum = math.Hypot(sum, norm.Float())
 	}
 	return trial{cp, sum}

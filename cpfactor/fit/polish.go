@@ -77,7 +77,7 @@ func (s *search) sweeps(cp *cpfactor.Tensor, ridge, momentum float64) *cpfactor.
 		weights[a] = scale.Float()
 	}
 	mirrored, modes := make([]tt.Core, sites), make([]linalg.Matrix, sites)
-	for j, c := range s.target.Cores {
+	for j, c := range s.target.Cores() {
 		mirrored[j], modes[j] = c.Mirrored(), c.ByMode()
 	}
 	after := make([]side, sites+1)
@@ -91,7 +91,7 @@ func (s *search) sweeps(cp *cpfactor.Tensor, ridge, momentum float64) *cpfactor.
 		before := edge(rank)
 		for j := range sites {
 			factors[j] = s.solved(before, after[j+1], modes[j], factors[j], weights, ridge)
-			before = s.extended(before, factors[j], s.target.Cores[j])
+			before = s.extended(before, factors[j], s.target.Core(j))
 		}
 	}
 	out := &cpfactor.Tensor{Factors: factors}

@@ -88,10 +88,10 @@ func (s *search) coordinates(seeds *cpfactor.Tensor) (pool *cpfactor.Tensor, wan
 
 // byGram returns the coordinates as a square root of their Gram matrix, which is quick but keeps half the digits.
 func (s *search) byGram(pool *cpfactor.Tensor) linalg.Matrix {
-	count, first := pool.Rank(), s.target.Cores[0].Tall()
+	count, first := pool.Rank(), s.target.Core(0).Tall()
 	seeds := edge(count)
 	for j := len(pool.Factors) - 1; j > 0; j-- {
-		seeds = s.extended(seeds, pool.Factors[j], s.target.Cores[j].Mirrored())
+		seeds = s.extended(seeds, pool.Factors[j], s.target.Core(j).Mirrored())
 	}
 	own, cross := s.w.MulT(first, first), s.w.MulT(first, seeds.overlap)
 	gram := own.Resized(own.Rows+count, own.Rows+count)
@@ -113,7 +113,7 @@ func (s *search) byGram(pool *cpfactor.Tensor) linalg.Matrix {
 func (s *search) byTrain(pool *cpfactor.Tensor, modes []int) linalg.Matrix {
 	accuracy := tt.Accuracy{Absolute: linalg.NewScaled(s.eps/(10*maxWeight), 0)}
 	joint := tt.RightOrthogonal(s.w, accuracy.RoundSource(s.w, cpfactor.Components(pool, 0, s.target.Resized(modes)), 3*s.target.Rank()))
-	rows := joint.Cores[0].Tall()
+	rows := joint.Core(0).Tall()
 	linalg.Scale(linalg.Scaled{Frac: 1, Exp: joint.Exp}.Float(), rows.Data)
 	return rows
 }

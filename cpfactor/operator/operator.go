@@ -115,8 +115,8 @@ func (a *Algebra) Transposed(o *Operator) *Operator {
 
 // Column returns t as an operator whose matrices have one column.
 func (a *Algebra) Column(t *tt.Train) *Operator {
-	o := &Operator{make([]Site, len(t.Cores)), linalg.NewScaled(1, t.Exp)}
-	for j, c := range t.Cores {
+	o := &Operator{make([]Site, t.Sites()), linalg.NewScaled(1, t.Exp)}
+	for j, c := range t.Cores() {
 		o.Sites[j] = Site{Left: c.Left, Right: c.Right}
 		for from := range c.Left {
 			columns := c.Slice(from).T()

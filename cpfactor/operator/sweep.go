@@ -14,7 +14,7 @@ func (o *Operator) Energy(w *linalg.Work, t *tt.Train) linalg.Scaled {
 	// Row s of grams is the matrix of inner products of t's states, in state s of o.
 	grams, exp := linalg.Identity(1), 2*t.Exp
 	for j, s := range o.Sites {
-		c := t.Cores[j]
+		c := t.Core(j)
 		next := linalg.New(s.Right, c.Right*c.Right)
 		for _, e := range s.Edges {
 			mapped := tt.NewCore(c.Left, c.Modes, c.Right)

@@ -27,7 +27,7 @@ func (v *view) peak(final solution.Slab) (map[int]float64, error) {
 		return nil, err
 	}
 	train = tt.RightOrthogonal(w, train)
-	point, state := map[int]float64{}, train.Cores[0].Tall()
+	point, state := map[int]float64{}, train.Core(0).Tall()
 	var table linalg.Matrix
 	for j := 1; j < len(final.Spaces); j++ {
 		at := v.cut(j, searchPoints).At

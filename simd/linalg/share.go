@@ -87,6 +87,7 @@ func (d Division) own() (lo, hi int) {
 // is the same in every call with that division.
 func (d Division) each(do func(w *Work, part int)) {
 	w := d.w
+	defer w.Store.setApart(w.Store.setApart(true))
 	if d.parts == 1 {
 		w.Alone(func() { do(w, 0) })
 		return

@@ -65,18 +65,6 @@ func TestSharedProducts(t *testing.T) {
 	}
 }
 
-func TestAStowedMatrixIsDividedAndComesBack(t *testing.T) {
-	a := random(rand.New(rand.NewPCG(1, 2)), 101, 50)
-	shared(t, "a stowed matrix", func(w *Work) Matrix {
-		m := a.Clone()
-		if w.Stow(&m); w.Team != nil && len(m.Data) > len(a.Data)/3+1 {
-			t.Errorf("a process of three keeps %d of %d entries", len(m.Data), len(a.Data))
-		}
-		w.Fetch(&m)
-		return m
-	})
-}
-
 func TestSharedTruncation(t *testing.T) {
 	a := random(rand.New(rand.NewPCG(1, 2)), 3001, 64)
 	share := shared(t, "a truncation", func(w *Work) Matrix {

@@ -1,30 +1,170 @@
 package linalg
 
-import "slices"
+import (
+	"maps"
+	"slices"
+	"weak"
+)
 
-// leastStowed is the length from which an array's memory is worth the message that fetches it.
-const leastStowed = 4096
+const (
+	// leastStowed is the length from which an array's memory is worth the messages that fetch it.
+	leastStowed = 512
+	// leastRepeated is the number of entries, 64 MiB of them, from which copies that several processes hold are a burden.
+	leastRepeated = 8 << 20
+)
 
-// Stow leaves each process only its share of m's data, which all of them have alike, until Fetch.
-func (w *Work) Stow(m *Matrix) {
-	if w.Team != nil && w.Team.Processes() > 1 && len(m.Data) >= leastStowed && len(m.Data) == m.Rows*m.Cols {
-		me, all, n := w.Team.Process(), w.Team.Processes(), len(m.Data)
-		m.Data = slices.Clone(m.Data[me*n/all : (me+1)*n/all])
+// Store keeps arrays that all processes have alike, so that each holds only an equal share. Stowing one
+// sends nothing, and fetching it is an allgather: every process must fetch the same arrays in the same
+// order, outside the parts of a [Division]. A share is freed with the last reference to it. A nil Store stows nothing.
+type Store struct {
+	// Eager makes it stow arrays of any size.
+	Eager bool
+
+	team Team
+	// stowed finds an array by its number, for Lead. It had so many entries when it was last pruned.
+	stowed       map[int]weak.Pointer[share]
+	made, pruned int
+	// recent has the arrays that were last stowed or fetched, the latest first.
+	recent [3]whole
+	// apart is set while the processes do different things, and leading while the others serve process 0.
+	apart, leading bool
+}
+
+type share struct {
+	store        *Store
+	number, size int
+	data         []float64
+}
+
+type whole struct {
+	number int
+	data   []float64
+}
+
+// Kept is an array that may be stowed. Nobody changes its entries.
+type Kept struct {
+	data  []float64
+	share *share
+}
+
+// Keep returns data as it is.
+func Keep(data []float64) Kept { return Kept{data: data} }
+
+// NewStore returns the store of a team, which is nil if that has one process.
+func NewStore(team Team) *Store {
+	if team.Processes() == 1 {
+		return nil
+	}
+	return &Store{team: team, stowed: map[int]weak.Pointer[share]{}}
+}
+
+// Pays reports whether something with so many entries in all is worth stowing.
+func (s *Store) Pays(entries int) bool {
+	return s != nil && (s.Eager || entries*(s.team.Processes()-1) >= leastRepeated)
+}
+
+// Stow returns data, of which this process keeps only its share unless it is short.
+func (s *Store) Stow(data []float64) Kept {
+	if s == nil || s.apart || s.leading || len(data) < leastStowed && !s.Eager {
+		return Keep(data)
+	}
+	me := s.team.Process()
+	s.made++
+	own := &share{s, s.made, len(data), slices.Clone(data[s.bound(me, len(data)):s.bound(me+1, len(data))])}
+	if s.stowed[own.number] = weak.Make(own); len(s.stowed) > 2*s.pruned {
+		maps.DeleteFunc(s.stowed, func(_ int, p weak.Pointer[share]) bool { return p.Value() == nil })
+		s.pruned = len(s.stowed)
+	}
+	s.remember(len(s.recent)-1, whole{own.number, data})
+	return Kept{share: own}
+}
+
+func (s *Store) bound(process, size int) int { return process * size / s.team.Processes() }
+
+// remember puts an array first among the recent ones, in place of the one at the given index.
+func (s *Store) remember(replaced int, array whole) {
+	copy(s.recent[1:], s.recent[:replaced])
+	s.recent[0] = array
+}
+
+// Len returns the number of entries.
+func (k Kept) Len() int {
+	if k.share == nil {
+		return len(k.data)
+	}
+	return k.share.size
+}
+
+// Store returns the store that has the array, or nil if it is whole.
+func (k Kept) Store() *Store {
+	if k.share == nil {
+		return nil
+	}
+	return k.share.store
+}
+
+// Fetch returns the whole array.
+func (k Kept) Fetch() []float64 {
+	if k.share == nil {
+		return k.data
+	}
+	s, number := k.share.store, k.share.number
+	switch {
+	case s.apart:
+		panic("linalg: a stowed array is fetched within divided work")
+	case s.leading:
+		s.team.Sum([]float64{float64(number)})
+		return k.share.gather()
+	}
+	if i := slices.IndexFunc(s.recent[:], func(w whole) bool { return w.number == number }); i >= 0 {
+		s.remember(i, s.recent[i])
+		return s.recent[0].data
+	}
+	asked := []float64{float64(number)}
+	if s.team.Sum(asked); asked[0] != float64(number)*float64(s.team.Processes()) {
+		panic("linalg: the processes fetch different arrays")
+	}
+	s.remember(len(s.recent)-1, whole{number, k.share.gather()})
+	return s.recent[0].data
+}
+
+func (own *share) gather() []float64 {
+	s := own.store
+	data, bounds := Floats(own.size), make([]int, s.team.Processes()+1)
+	for process := range bounds {
+		bounds[process] = s.bound(process, own.size)
+	}
+	copy(data[bounds[s.team.Process()]:], own.data)
+	s.team.Allgather(data, bounds)
+	return data
+}
+
+// Lead calls do on process 0 alone, while the others send it the arrays that it fetches. They must keep their references to those.
+func (s *Store) Lead(do func()) {
+	if s == nil {
+		do()
+		return
+	}
+	if s.team.Process() == 0 {
+		s.leading = true
+		do()
+		s.leading = false
+		s.team.Sum([]float64{0})
+		return
+	}
+	for {
+		asked := []float64{0}
+		if s.team.Sum(asked); asked[0] == 0 {
+			return
+		}
+		s.stowed[int(asked[0])].Value().gather()
 	}
 }
 
-// Fetch makes m whole, if it was stowed.
-func (w *Work) Fetch(m *Matrix) {
-	n := m.Rows * m.Cols
-	if len(m.Data) == n {
-		return
+// setApart marks the start or the end of work in which the processes differ, and returns what was set before.
+func (s *Store) setApart(apart bool) (before bool) {
+	if s != nil {
+		before, s.apart = s.apart, apart
 	}
-	w.bounds = w.bounds[:0]
-	for process := range w.Team.Processes() + 1 {
-		w.bounds = append(w.bounds, process*n/w.Team.Processes())
-	}
-	share := m.Data
-	m.Data = Floats(n)
-	copy(m.Data[w.bounds[w.Team.Process()]:], share)
-	w.Team.Allgather(m.Data, w.bounds)
+	return before
 }

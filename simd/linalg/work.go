@@ -11,7 +11,9 @@ import (
 // zero value works alone. A Work serves one goroutine. Flops counts what this
 // process did, so work that the processes divide counts only in part.
 type Work struct {
-	Team  Team
+	Team Team
+	// Store, if set, is where large trains are divided among the team's processes.
+	Store *Store
 	Flops float64
 	// OnPoll, if set, is called by Poll. A driver of several processes agrees
 	// in it whether to stop, and cancels the context there and nowhere else.

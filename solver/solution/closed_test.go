@@ -28,11 +28,11 @@ func projection(t testing.TB, spaces []basis.Space, terms ...factors) solution.S
 	slab := solution.Slab{Spaces: append([]basis.Space{basis.Spectral{Hi: 1, Modes: 1}}, spaces...)}
 	var trains []*tt.Train
 	for _, f := range terms {
-		train := &tt.Train{Cores: []tt.Core{{Left: 1, Modes: 1, Right: 1, Data: []float64{1}}}}
+		train := tt.New(0, tt.Core{Left: 1, Modes: 1, Right: 1, Data: []float64{1}})
 		for i, space := range spaces {
 			load, err := space.Load(basis.Plain(func(x float64) float64 { return f(i+1, x) }), 0)
 			must(t, err)
-			train.Cores = append(train.Cores, tt.Core{Left: 1, Modes: len(load), Right: 1, Data: load})
+			train.Append(tt.Core{Left: 1, Modes: len(load), Right: 1, Data: load})
 		}
 		trains = append(trains, train)
 	}
@@ -149,7 +149,8 @@ func TestTimeDerivativesAndFieldsOnDifferentSpaces(t *testing.T) {
 	time := basis.Spectral{Hi: 2, Modes: 2}
 	field := func(space basis.Space, constant, power float64) solution.Field {
 		slab := projection(t, repeated(space, 1), func(_ int, x float64) float64 { return math.Pow(x, power) })
-		slab.Spaces[0], slab.Train.Cores[0] = time, tt.Core{Left: 1, Modes: 2, Right: 1, Data: []float64{constant + 1, 1 / math.Sqrt(3)}}
+		slab.Spaces[0] = time
+		slab.Train.Set(0, tt.Core{Left: 1, Modes: 2, Right: 1, Data: []float64{constant + 1, 1 / math.Sqrt(3)}})
 		return solution.Field{slab}
 	}
 	pieces := basis.NewPiecewise(basis.Mesh{Breaks: []float64{0, 0.3, 1}, Degrees: []int{2, 2}, Joined: 1})
@@ -263,7 +264,7 @@ func TestLargestFindsTheWorstTimeAcrossSlabs(t *testing.T) {
 			slab.Spaces[0] = basis.Spectral{Lo: joints[i], Hi: hi, Modes: 14}
 			load, err := slab.Spaces[0].Load(basis.Plain(f), 0)
 			must(t, err)
-			if slab.Train.Cores[0] = (tt.Core{Left: 1, Modes: 14, Right: 1, Data: load}); cp {
+			if slab.Train.Set(0, tt.Core{Left: 1, Modes: 14, Right: 1, Data: load}); cp {
 				slab.Components = cpfactor.Expand(new(linalg.Work), slab.Train, 0, 1)
 				slab.Train = tt.Zero(slab.Train.Modes())
 			}

@@ -16,7 +16,7 @@ type conditional struct {
 }
 
 func (p *Sampler) conditional(w *linalg.Work, part, site int) conditional {
-	core, s := p.trains[part].Cores[site], p.sites[part][site]
+	core, s := p.trains[part].Core(site), p.sites[part][site]
 	c := conditional{cells: s.cells, left: core.Left, right: core.Right, matrices: w.Mul(s.table, core.ByMode())}
 	n := len(s.measures)
 	if p.squared {

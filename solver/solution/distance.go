@@ -67,7 +67,7 @@ func (c *comparison) largest(ctx context.Context, a, b Slab, times []float64) (G
 		trains[i] = whole.Mapped(c.w, 0, valuesAt(slab.Spaces[0], 0, times...))
 	}
 	for j := 1; j < len(a.Spaces); j++ {
-		if err := c.unite(&trains[0].Cores[j], &trains[1].Cores[j], a.Spaces[j], b.Spaces[j]); err != nil {
+		if err := c.unite(trains, j, a.Spaces[j], b.Spaces[j]); err != nil {
 			return Gap{}, err
 		}
 	}
@@ -79,8 +79,8 @@ func (c *comparison) largest(ctx context.Context, a, b Slab, times []float64) (G
 	return gap, nil
 }
 
-// unite rewrites two cores in one orthonormal basis of the sum of their spaces, unless one's basis begins the other's.
-func (c *comparison) unite(a, b *tt.Core, first, second basis.Space) error {
+// unite rewrites a site of two trains in one orthonormal basis of the sum of their spaces, unless one's basis begins the other's.
+func (c *comparison) unite(trains [2]*tt.Train, site int, first, second basis.Space) error {
 	if basis.Nested(first, second) {
 		return nil
 	}
@@ -99,7 +99,9 @@ func (c *comparison) unite(a, b *tt.Core, first, second basis.Space) error {
 		}
 		c.maps[key] = maps
 	}
-	*a, *b = a.Mapped(c.w, maps[0]), b.Mapped(c.w, maps[1])
+	for i, t := range trains {
+		t.Set(site, t.Core(site).Mapped(c.w, maps[i]))
+	}
 	return nil
 }
 
@@ -108,7 +110,7 @@ func padded(c tt.Core, modes int) tt.Core {
 	if modes <= c.Modes {
 		return c
 	}
-	return tt.Core{Left: c.Left, Modes: modes, Right: c.Right, Data: c.Wide().Resized(c.Left, modes*c.Right).Data}
+	return c.Resized(modes)
 }
 
 // rowsTimes multiplies each row of m by its factor, in place.

@@ -32,7 +32,7 @@ func (r *reducer) expand(m member, e *problem.Expr, g region) (expansion, error)
 	}
 	x, trains := expansion{roots: make([][]float64, r.Dim()+1)}, make([]*tt.Train, len(terms))
 	for i, term := range terms {
-		trains[i] = &tt.Train{Exp: exponent(m, term)}
+		trains[i] = tt.New(exponent(m, term))
 	}
 	modes := make([]int, r.Dim()+1)
 	for j := range modes {
@@ -53,7 +53,7 @@ func (r *reducer) expand(m member, e *problem.Expr, g region) (expansion, error)
 			x.roots[j] = weights
 		}
 		for i, term := range terms {
-			trains[i].Cores = append(trains[i].Cores, r.termCore(m, term, j, n, weights))
+			trains[i].Append(r.termCore(m, term, j, n, weights))
 		}
 	}
 	for i, t := range trains {
@@ -67,7 +67,7 @@ func (r *reducer) expand(m member, e *problem.Expr, g region) (expansion, error)
 func (r *reducer) termCore(m member, term problem.Term, j int, n *nodes, weights []float64) tt.Core {
 	site, left, right := term.Chain.Sites[j], 1, 1
 	for _, field := range term.Fields {
-		left, right = m[field.Unknown].Train.Cores[j].Left, m[field.Unknown].Train.Cores[j].Right
+		left, right = m[field.Unknown].Train.Shape(j).Left, m[field.Unknown].Train.Shape(j).Right
 	}
 	core := tt.NewCore(site.Left*left, len(weights), site.Right*right)
 	for _, edge := range site.Edges {
@@ -79,7 +79,7 @@ func (r *reducer) termCore(m member, term problem.Term, j int, n *nodes, weights
 
 // norm returns the Euclidean norm.
 func (x expansion) norm() linalg.Scaled {
-	return linalg.NewScaled(linalg.Norm(x.train.Cores[0].Data), x.train.Exp)
+	return linalg.NewScaled(linalg.Norm(x.train.Core(0).Data), x.train.Exp)
 }
 
 // withoutMean returns a core less its mean over the nodes, and that mean, given the constant function.
@@ -95,8 +95,8 @@ func withoutMean(w *linalg.Work, c tt.Core, constant []float64) (varying, mean t
 // orthogonal terms: constant up to a site, and varying along it. So a large mean costs it no digits.
 func (x expansion) centred(w *linalg.Work) expansion {
 	out := x.train.Copy()
-	last := len(out.Cores) - 1
-	for j, c := range x.train.Cores {
+	last := out.Sites() - 1
+	for j, c := range x.train.Cores() {
 		// The first states have varied already, and the others have been constant so far.
 		core := tt.NewCore(2*c.Left, c.Modes, 2*c.Right)
 		core.AddBlock(0, 0, 1, c)
@@ -112,7 +112,7 @@ func (x expansion) centred(w *linalg.Work) expansion {
 		if j == last {
 			core = tt.Core{Left: core.Left, Modes: core.Modes, Right: 1, Data: core.Tall().Resized(core.Left*core.Modes, 1).Data}
 		}
-		out.Cores[j] = core
+		out.Set(j, core)
 	}
 	return expansion{tt.RightOrthogonal(w, out), x.roots}
 }
@@ -126,9 +126,9 @@ func (r *reducer) deviation(m member, e *problem.Expr, g region) ([]linalg.Scale
 	if x = x.centred(r.w); len(g.kept) == 0 {
 		return []linalg.Scaled{x.norm()}, nil
 	}
-	cores := x.train.Cores
-	values, err := contract(r.w, len(cores), g.lastKept(len(cores)), func(j int) (rung, error) {
-		return rung{1, 1, []leg{{first: cores[j], last: cores[j]}}, g.kept[j] != nil}, r.w.Poll(r.ctx)
+	values, err := contract(r.w, x.train.Sites(), g.lastKept(x.train.Sites()), func(j int) (rung, error) {
+		c := x.train.Core(j)
+		return rung{1, 1, []leg{{first: c, last: c}}, g.kept[j] != nil}, r.w.Poll(r.ctx)
 	})
 	for i, v := range values {
 		values[i] = v.Sqrt()
@@ -182,7 +182,7 @@ func (r *reducer) concentration(x expansion) linalg.Scaled {
 // The RMS would not do: for a density in 50 dimensions it overstates the mass by 14 digits.
 func (r *reducer) magnitude(x expansion, g region) linalg.Scaled {
 	state, exp := linalg.Identity(1), x.train.Exp
-	for j := range x.train.Cores {
+	for j := range x.train.Sites() {
 		rows := x.train.FromLeft(r.w, j, state).Tall()
 		_, _, directions := r.w.SVD(rows)
 		signs := slices.Repeat([]float64{1 / float64(rows.Rows)}, rows.Rows)

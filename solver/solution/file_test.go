@@ -102,7 +102,7 @@ func TestVersion1EvaluatesAsBefore(t *testing.T) {
 
 func TestWriteRefusesNumbersThatAreNotFinite(t *testing.T) {
 	for _, spoil := range []func(solution.Slab){
-		func(s solution.Slab) { s.Train.Cores[1].Data[0] = math.NaN() },
+		func(s solution.Slab) { s.Train.Core(1).Data[0] = math.NaN() },
 		func(s solution.Slab) { s.Components.Factors[2].Data[1] = math.Inf(1) },
 		func(s solution.Slab) { s.Components.Scales[0].Frac = math.NaN() },
 	} {

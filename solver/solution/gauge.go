@@ -46,10 +46,10 @@ func newGauged(ctx context.Context, w *linalg.Work, slab Slab) (*gauged, error) 
 	}
 	g.train = tt.RightOrthogonal(w, mapped(w, whole, g.weigh))
 	carry := linalg.Identity(1)
-	for j := range g.train.Cores {
+	for j := range g.train.Sites() {
 		c := g.train.FromLeft(w, j, carry)
 		g.spectra = append(g.spectra, modeNorms(c))
-		if j < len(g.train.Cores)-1 {
+		if j < g.train.Sites()-1 {
 			// A vector whose singular value is rounding is arbitrary, and would amplify the copies' noise as nothing
 			// in the solution does. If a number does depend on it, the copies show that by lacking it.
 			u, values, vt := w.SVD(c.Tall())
@@ -59,7 +59,7 @@ func newGauged(ctx context.Context, w *linalg.Work, slab Slab) (*gauged, error) 
 			c, carry = tt.Core{Left: c.Left, Modes: c.Modes, Right: u.Cols, Data: u.Data}, rowsTimes(vt, values)
 			g.singular = append(g.singular, values)
 		}
-		g.train.Cores[j] = c
+		g.train.Set(j, c)
 	}
 	return g, w.Poll(ctx)
 }
@@ -88,7 +88,8 @@ func (m member) underLaws(w *linalg.Work) member {
 		m[i].Spaces, m[i].Train, m[i].Laws = slices.Clone(slab.Spaces), slab.Train.Copy(), nil
 		for j, law := range slab.Laws {
 			if law != nil && slab.rank() == 0 {
-				m[i].Spaces[j], m[i].Train.Cores[j] = law, transferred(w, slab.Train.Cores[j], slab.Spaces[j], law)
+				m[i].Spaces[j] = law
+				m[i].Train.Set(j, transferred(w, slab.Train.Core(j), slab.Spaces[j], law))
 			}
 		}
 	}
@@ -100,7 +101,7 @@ func mapped(w *linalg.Work, t *tt.Train, maps []linalg.Matrix) *tt.Train {
 	out := t.Copy()
 	for j, m := range maps {
 		if m.Rows > 0 {
-			out.Cores[j] = t.Cores[j].Mapped(w, m)
+			out.Set(j, t.Core(j).Mapped(w, m))
 		}
 	}
 	return out
@@ -176,8 +177,9 @@ func (g *gauged) tail(dropped float64) (ranks []int, largest tail) {
 func (g *gauged) truncated(w *linalg.Work, ranks []int) Slab {
 	out, left := g.train.Copy(), 1
 	for j, right := range append(slices.Clip(ranks), 1) {
-		c := out.Cores[j]
-		out.Cores[j], left = tt.Core{Left: left, Modes: c.Modes, Right: right, Data: c.Tall().Resized(left*c.Modes, right).Data}, right
+		c := out.Core(j)
+		out.Set(j, tt.Core{Left: left, Modes: c.Modes, Right: right, Data: c.Tall().Resized(left*c.Modes, right).Data})
+		left = right
 	}
 	return g.slab(w, out)
 }

@@ -32,10 +32,10 @@ type link struct{ from, to, function int }
 // Between two sites its states are the train's, then the components' for each count of the mask.
 func newNetwork(slab Slab) *network {
 	train, cp := slab.Train.Copy(), &cpfactor.Tensor{}
-	for j := range train.Cores {
-		core := &train.Cores[j]
-		core.Data = slices.Clone(core.Data)
+	for j, core := range train.Cores() {
+		core = core.Clone()
 		train.Exp += tt.Rescale(core.Data)
+		train.Set(j, core)
 	}
 	scales := []linalg.Scaled{{Frac: 1, Exp: train.Exp}}
 	if train.IsZero() {
@@ -49,7 +49,7 @@ func newNetwork(slab Slab) *network {
 	weights, exp := Common(append(scales, cp.Scales...))
 	n := &network{exp: exp}
 	for j, space := range slab.Spaces {
-		c := train.Cores[j]
+		c := train.Core(j)
 		site := sparseCore{space: space, key: space.Key(), left: 1, right: 1, functions: linalg.Matrix{Cols: c.Modes}}
 		extra := cp.Rank() * slab.Mask.Counts(len(slab.Spaces))
 		if j > 0 {

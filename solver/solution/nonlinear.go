@@ -29,7 +29,7 @@ func (r *reducer) onCommonSpaces(m member, t float64) (axes nodal.Axes, trains [
 	for _, slab := range m {
 		train := slab.Train.Copy()
 		for j, space := range axes.Spaces {
-			train.Cores[j] = transferred(r.w, train.Cores[j], slab.Spaces[j], space)
+			train.Set(j, transferred(r.w, train.Core(j), slab.Spaces[j], space))
 		}
 		if r.sizing {
 			train = r.accuracy().Round(r.w, train)

@@ -36,11 +36,11 @@ func (s *Solution) newPerturbation(ctx context.Context, w *linalg.Work, u, finer
 	}
 	coarse = coarse.Copy()
 	for j, space := range finer.Spaces {
-		from := u.Spaces[j]
+		c, from := coarse.Core(j), u.Spaces[j]
 		if law := finer.law(j); law != nil && from.Size() > law.Size() { // modes must be dropped in that norm
-			coarse.Cores[j], from = transferred(w, coarse.Cores[j], from, law), law
+			c, from = transferred(w, c, from, law), law
 		}
-		coarse.Cores[j] = transferred(w, coarse.Cores[j], from, space)
+		coarse.Set(j, transferred(w, c, from, space))
 	}
 	p, norm := &perturbation{gauged: g}, linalg.Norm(g.spectra[0])
 	tt.Centred(w, tt.Sum(tt.RightOrthogonal(w, mapped(w, coarse, g.weigh)), g.train.Negated()), func(j int, c tt.Core, exp int) {
@@ -80,7 +80,7 @@ func transferred(w *linalg.Work, c tt.Core, from, to basis.Space) tt.Core {
 // One with σ below the noise counts for less than the noise does already, and is changed only by σ/|noise|.
 func (p *perturbation) draw(w *linalg.Work, random *rand.Rand) Slab {
 	out := p.train.Copy()
-	for j, c := range out.Cores {
+	for j, c := range out.Cores() {
 		noisy, entry := tt.NewCore(c.Left, c.Modes, c.Right), 1/math.Sqrt(float64(c.Left*c.Right))
 		column := linalg.Norm(p.amplitudes[j]) / math.Sqrt(float64(c.Right))
 		kept, added := ones(1, c.Right).Data, slices.Repeat([]float64{entry}, c.Right)
@@ -99,7 +99,7 @@ func (p *perturbation) draw(w *linalg.Work, random *rand.Rand) Slab {
 				to[b] = kept[b]*from[b] + math.Copysign(added[b]*amplitude, math.Float64frombits(signs))
 			}
 		}
-		out.Cores[j] = noisy
+		out.Set(j, noisy)
 	}
 	return p.slab(w, out)
 }

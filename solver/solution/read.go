@@ -168,7 +168,7 @@ func (r *reader) spaceArray() string {
 }
 
 func (r *reader) slab() Slab {
-	slab := Slab{Train: &tt.Train{Exp: r.exponent("chain_exponent")}, Mask: r.mask}
+	slab := Slab{Train: tt.New(r.exponent("chain_exponent")), Mask: r.mask}
 	if r.version > 1 {
 		slab.Mask = cpfactor.Mask(r.whole("interactions", 0, math.MaxInt32))
 	}
@@ -189,7 +189,7 @@ func (r *reader) slab() Slab {
 		slab.Spaces, slab.Weights, slab.Laws = append(slab.Spaces, space), append(slab.Weights, weight), append(slab.Laws, law)
 		core, factor := tt.Core{Left: left, Modes: n, Right: right, Data: r.take("cores", left*n*right)}, tt.Core{Left: rank, Modes: n, Right: 1, Data: r.take("factors", rank*n)}
 		if r.err == nil {
-			slab.Train.Cores = append(slab.Train.Cores, inColumns(r.of(space), core, true))
+			slab.Train.Append(inColumns(r.of(space), core, true))
 			cp.Factors = append(cp.Factors, inColumns(r.of(space), factor, true).Wide())
 		}
 		left = right

@@ -223,12 +223,12 @@ func (r *reducer) rung(m member, term problem.Term, g region, j int) (rung, erro
 		switch last, table := lastFactor(m, term, edge, j, n); {
 		case len(term.Fields) == 2 && g.free(j):
 			// The quadrature is summed into a mass matrix first, which for the plain product in one space is the identity.
-			l.first, l.last = m[term.Fields[0].Unknown].Train.Cores[j], last
+			l.first, l.last = m[term.Fields[0].Unknown].Train.Core(j), last
 			if edge.Func != nil || edge.Dirac || edge.Weight != 1 || slices.Max(edge.Orders) > 0 || spaces[0].Key() != spaces[1].Key() {
 				l.last = last.Mapped(r.w, r.w.TMul(n.table(spaces[0], edge.Orders[0]), weighted(table, weights)))
 			}
 		case len(term.Fields) == 2:
-			l.first = m[term.Fields[0].Unknown].Train.Cores[j].Mapped(r.w, n.table(spaces[0], edge.Orders[0]))
+			l.first = m[term.Fields[0].Unknown].Train.Core(j).Mapped(r.w, n.table(spaces[0], edge.Orders[0]))
 			l.last = last.Mapped(r.w, weighted(table, weights))
 		case out.kept:
 			l.last, l.table = last, weighted(table, weights)
@@ -247,7 +247,7 @@ func lastFactor(m member, term problem.Term, edge problem.Edge, site int, n *nod
 		return asCore(ones(1, 1)), ones(len(n.points), 1)
 	}
 	slab := m[term.Fields[last].Unknown]
-	return slab.Train.Cores[site], n.table(slab.Spaces[site], edge.Orders[last])
+	return slab.Train.Core(site), n.table(slab.Spaces[site], edge.Orders[last])
 }
 
 // weighted returns a table with each row times its weight. It leaves the table as it is.

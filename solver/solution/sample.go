@@ -71,7 +71,7 @@ func (s *Solution) Sampler(ctx context.Context, q Quantity, t float64, squared b
 			return nil, mass, err
 		}
 		train = tt.RightOrthogonal(w, train)
-		norm := linalg.NewScaled(linalg.Norm(train.Cores[0].Data), train.Exp)
+		norm := linalg.NewScaled(linalg.Norm(train.Core(0).Data), train.Exp)
 		sites, err := cutSites(w, slab.Spaces, train, known)
 		if err != nil {
 			return nil, mass, err
@@ -103,7 +103,7 @@ func cutSites(w *linalg.Work, spaces []basis.Space, train *tt.Train, known map[s
 			c.table, known[spaces[j].Key()] = valuesAt(spaces[j], 0, middles...), c
 		}
 		sites[j] = sampledSite{c, after}
-		after = w.Mul(train.Cores[j].Mapped(w, w.Mul(rowOf(c.measures), c.table)).Wide(), after)
+		after = w.Mul(train.Core(j).Mapped(w, w.Mul(rowOf(c.measures), c.table)).Wide(), after)
 		tt.Rescale(after.Data)
 	}
 	return sites, nil
@@ -111,7 +111,7 @@ func cutSites(w *linalg.Work, spaces []basis.Space, train *tt.Train, known map[s
 
 // walk draws every coordinate of the given rows of points from one part. It shows each state to visit, if that is not nil.
 func (p *Sampler) walk(w *linalg.Work, random *rand.Rand, part int, points linalg.Matrix, rows []int, visit func(site int, c *conditional, v []float64)) {
-	first := p.trains[part].Cores[0].Data
+	first := p.trains[part].Core(0).Data
 	states, next := linalg.Matrix{Rows: len(rows), Cols: len(first), Data: slices.Repeat(first, len(rows))}, linalg.Matrix{}
 	for j := 1; j <= points.Cols; j++ {
 		c := p.conditional(w, part, j)

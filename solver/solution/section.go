@@ -64,10 +64,11 @@ func (s Slab) Whole(ctx context.Context, w *linalg.Work) (*tt.Train, error) {
 	if s.rank()*s.Mask.Counts(len(s.Spaces)) > maxWrittenOut {
 		return tt.Accuracy{Relative: tt.Noise}.RoundRandomised(ctx, w, source, s.Train.Rank())
 	}
-	out, left := &tt.Train{Exp: source.Exponent()}, 1
+	out, left := tt.New(source.Exponent()), 1
 	for j := range s.Spaces {
 		core := source.FromLeft(w, j, linalg.Identity(left))
-		out.Cores, left = append(out.Cores, core), core.Right
+		out.Append(core)
+		left = core.Right
 	}
 	return out, nil
 }

@@ -150,7 +150,7 @@ func product(dim int, factor func(axis int) []float64, asChain bool) *solution.S
 	}
 	slab.Train.Exp = 0
 	for j, f := range factors {
-		slab.Train.Cores[j] = tt.Core{Left: 1, Modes: len(f), Right: 1, Data: f}
+		slab.Train.Set(j, tt.Core{Left: 1, Modes: len(f), Right: 1, Data: f})
 	}
 	return s
 }

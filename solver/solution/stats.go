@@ -146,7 +146,10 @@ func (x expansion) sobol(w *linalg.Work, deviation linalg.Scaled) (indices []lin
 		ratio := linalg.NewScaled(linalg.Norm(c.Data), exp).Over(deviation)
 		return linalg.NewScaled(min(ratio*ratio, 1)*float64(flag(deviation.Frac != 0)), 0)
 	}
-	cores := x.train.Cores
+	var cores []tt.Core
+	for _, c := range x.train.Cores() {
+		cores = append(cores, c)
+	}
 	varying, means := slices.Clone(cores), slices.Clone(cores)
 	for j, constant := range x.roots {
 		if constant != nil {

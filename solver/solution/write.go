@@ -96,7 +96,7 @@ func (w *writer) fields(fields []Field) {
 	// The cores are nearly all of a file, and growing their array by steps would copy them many times.
 	size := 0
 	for _, slab := range slices.Concat(fields...) {
-		for _, c := range slab.Train.Cores {
+		for _, c := range slab.Train.Cores() {
 			size += len(c.Data)
 		}
 	}
@@ -129,8 +129,8 @@ func (w *writer) slab(slab Slab) {
 		} else {
 			w.whole("weight", w.weight(slab.weight(j), w.of(space)))
 		}
-		w.whole("states", slab.Train.Cores[j].Right)
-		w.real("cores", inColumns(w.of(space), slab.Train.Cores[j], false).Data...)
+		w.whole("states", slab.Train.Shape(j).Right)
+		w.real("cores", inColumns(w.of(space), slab.Train.Core(j), false).Data...)
 		if slab.rank() > 0 {
 			w.real("factors", inColumns(w.of(space), asCore(slab.Components.Factors[j]), false).Data...)
 		}

@@ -39,8 +39,9 @@ func draw(u solution.Slab, exact func(float64, []float64) float64, t float64, pa
 	if u.Components != nil {
 		rank = u.Components.Rank()
 	}
-	for _, core := range u.Train.Cores {
-		cost += len(core.Data) + core.Modes*(rank+modeCost)
+	for j := range u.Train.Sites() {
+		core := u.Train.Shape(j)
+		cost += core.Size() + core.Modes*(rank+modeCost)
 	}
 	mixture, err := newMixture(u)
 	if err != nil {

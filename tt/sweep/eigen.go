@@ -124,8 +124,9 @@ func newEigenSolver(ctx context.Context, w *linalg.Work, op, mass tt.Operator, m
 	if len(guess) == 0 {
 		first := tt.Zero(modes)
 		for j, n := range modes {
-			first.Cores[j] = tt.NewCore(1, n, 1)
-			first.Cores[j].Data[0] = 1
+			c := tt.NewCore(1, n, 1)
+			c.Data[0] = 1
+			first.Set(j, c)
 		}
 		guess = []*tt.Train{first}
 	}
@@ -160,16 +161,16 @@ func sideBySide(w *linalg.Work, trains []*tt.Train, accuracy tt.Accuracy) *tt.Tr
 	for i, t := range trains {
 		label := tt.NewCore(1, len(trains), 1)
 		label.Data[i] = 1
-		t = &tt.Train{Cores: append(slices.Clip(t.Cores), label), Exp: t.Exp}
+		t = t.Copy()
+		t.Append(label)
 		if t = t.Times(linalg.NewScaled(linalg.NewScaled(1, 0).Over(tt.Norm(w, t)), 0)); sum != nil {
 			t = tt.Sum(sum, t)
 		}
 		sum = accuracy.Round(w, t)
 	}
-	last := len(sum.Cores) - 2
-	sum.Cores[last] = sum.FromRight(w, last, sum.Cores[last+1].Wide())
-	sum.Cores = sum.Cores[:last+1]
-	return sum
+	last := sum.Sites() - 2
+	sum.Set(last, sum.FromRight(w, last, sum.Core(last+1).Wide()))
+	return sum.Head(last + 1)
 }
 
 // review ends a sweep. It returns the largest error of a value, and the largest change since the values before, over what is allowed.

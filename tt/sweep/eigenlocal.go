@@ -209,7 +209,7 @@ func (s *eigenSolver) residual(p *localPencil, space *subspace, found ritzPairs)
 	defer w.Release(w.Mark())
 	masses, plain := space.combined(2, found.basis), w.Take(all.Cols)
 	rows.Combine(-1, found.ritz, masses, 1, all)
-	share, kept := 0.5/math.Sqrt(float64(len(s.cores))), 0
+	share, kept := 0.5/math.Sqrt(float64(s.cores.Sites())), 0
 	for i, value := range found.values {
 		correction := all.Row(i)
 		rows.Copy(plain, correction)

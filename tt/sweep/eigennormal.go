@@ -86,7 +86,7 @@ func mapped(w *linalg.Work, matrices []linalg.Matrix, t *tt.Train) *tt.Train {
 	out := t.Copy()
 	for j, m := range matrices {
 		if m.Data != nil {
-			out.Cores[j] = t.Cores[j].Mapped(w, m)
+			out.Set(j, t.Core(j).Mapped(w, m))
 		}
 	}
 	return out

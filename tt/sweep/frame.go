@@ -21,7 +21,11 @@ type frame struct {
 }
 
 // bond has the frames of the unknown, x, and of its preconditioned residual, z.
-type bond struct{ x, z frame }
+type bond struct {
+	x, z frame
+	// stowed has the data of its large matrices while they are divided among the processes.
+	stowed []linalg.Kept
+}
 
 // rank is the size of the basis.
 func (f *frame) rank() int { return f.own[0].rank() }
@@ -39,15 +43,29 @@ func newBond(operators int) bond {
 	return b
 }
 
-// each calls do for the matrices of the bond that grow with the square of the TT rank.
-func (b *bond) each(do func(*linalg.Matrix)) {
+// large returns the matrices of the bond that grow with the square of the TT rank.
+func (b *bond) large() (all []*linalg.Matrix) {
 	for i := range b.x.own {
-		do(&b.x.own[i].all)
-		do(&b.z.own[i].all)
-		do(&b.z.image[i].all)
+		all = append(all, &b.x.own[i].all, &b.z.own[i].all, &b.z.image[i].all)
 	}
-	do(&b.x.rhs.Matrix)
-	do(&b.x.form.t)
+	return append(all, &b.x.rhs.Matrix, &b.x.form.t)
+}
+
+// stow divides the bond among the processes until fetch, if so many bonds of its size are large.
+func (b *bond) stow(store *linalg.Store, bonds int) {
+	if !store.Pays(len(b.x.own[0].all.Data) * bonds) {
+		return
+	}
+	for _, m := range b.large() {
+		b.stowed, m.Data = append(b.stowed, store.Stow(m.Data)), nil
+	}
+}
+
+func (b *bond) fetch() {
+	for i, kept := range b.stowed {
+		b.large()[i].Data = kept.Fetch()
+	}
+	b.stowed = nil
 }
 
 // advance sets a frame past site j from the one before it, given the orthonormal
@@ -89,7 +107,7 @@ func (s *sweeper) advance(j int, from, to *frame, c tt.Core) (core, test tt.Core
 		}
 	}
 	if s.ahead.rhs != nil {
-		to.rhs.project(w, from.rhs, s.ahead.rhs.Cores[j], test)
+		to.rhs.project(w, from.rhs, s.ahead.rhs.Core(j), test)
 	}
 	return c, test, rotation
 }

@@ -19,9 +19,9 @@ func relativeGap(a, b *tt.Train) float64 {
 
 // functional returns the product of one vector for each site after the first, applied to x.
 func functional(x *tt.Train, vector func(site int) []float64) float64 {
-	f := &tt.Train{Cores: []tt.Core{{Left: 1, Modes: 1, Right: 1, Data: []float64{1}}}}
-	for j := 1; j < len(x.Cores); j++ {
-		f.Cores = append(f.Cores, tt.Core{Left: 1, Modes: x.Cores[j].Modes, Right: 1, Data: vector(j)})
+	f := tt.New(0, tt.Core{Left: 1, Modes: 1, Right: 1, Data: []float64{1}})
+	for j := 1; j < x.Sites(); j++ {
+		f.Append(tt.Core{Left: 1, Modes: x.Shape(j).Modes, Right: 1, Data: vector(j)})
 	}
 	return tt.Dot(new(linalg.Work), f, x).Float()
 }
@@ -70,8 +70,9 @@ func withHead(m *model, head, factor linalg.Matrix) *model {
 	for i := range rest[0].Blocks {
 		rest[0].Blocks[i].Matrix = &factor
 	}
-	out.op, out.rhs.Cores[0] = out.op.Plus(rest), tt.NewCore(1, head.Rows, 1)
-	out.rhs.Cores[0].Data[0] = 1
+	out.op = out.op.Plus(rest)
+	out.rhs.Set(0, tt.NewCore(1, head.Rows, 1))
+	out.rhs.Core(0).Data[0] = 1
 	return out
 }
 
@@ -129,9 +130,10 @@ func TestHardOperators(t *testing.T) {
 			var want *tt.Train
 			for term := range 3 {
 				x := tttest.Random(random, m.rhs.Modes(), 1)
-				for _, c := range x.Cores[1:] {
+				for j := 1; j < x.Sites(); j++ {
+					c := x.Core(j)
 					for k := range c.Data {
-						c.Data[k] *= math.Pow(0.3, float64(k)) / math.Sqrt(float64(len(x.Cores)))
+						c.Data[k] *= math.Pow(0.3, float64(k)) / math.Sqrt(float64(x.Sites()))
 					}
 					c.Data[0] = 1
 				}
@@ -195,11 +197,11 @@ func TestATinyLoadAtAResonanceIsFound(t *testing.T) {
 			for k := range n {
 				m.Set(k, k, float64(k*k))
 				if k != 1 {
-					large.Cores[j].Data[k] = 1 / float64(1+k)
+					large.Core(j).Data[k] = 1 / float64(1+k)
 				}
 			}
 			op = op.Plus(oneSite(sites, j, m))
-			small.Cores[j].Data[map[int]int{3: 1, 8: 1}[j]] = 1
+			small.Core(j).Data[map[int]int{3: 1, 8: 1}[j]] = 1
 		}
 		got := solve(t, op, tt.Sum(large, small.Times(linalg.NewScaled(tiny, 0))), nil, sweep.Options{Accuracy: tt.Accuracy{Relative: 1e-4}})
 		part := tt.Dot(new(linalg.Work), got.X, small).Float()

@@ -155,8 +155,8 @@ func (s *sums) of(blocks []tt.Block) *linalg.Matrix {
 func DominantVectors(w *linalg.Work, t *tt.Train) [][]float64 {
 	// From the last site on, since a rounded train is left-orthogonal.
 	t = tt.LeftOrthogonal(w, t)
-	vectors, carry := make([][]float64, len(t.Cores)), linalg.Identity(1)
-	for j := len(t.Cores) - 1; j >= 0; j-- {
+	vectors, carry := make([][]float64, t.Sites()), linalg.Identity(1)
+	for j := t.Sites() - 1; j >= 0; j-- {
 		vector, rest := tt.Truncate(w, t.FromRight(w, j, carry).Wide().T(), 0, 1)
 		tt.Rescale(rest.Data)
 		vectors[j], carry = vector.Data, rest.T()

@@ -207,9 +207,9 @@ func (e *equation) rotated(w *linalg.Work, t *tt.Train, into bool) *tt.Train {
 		switch {
 		case b.q.Data == nil:
 		case into:
-			out.Cores[j] = t.Cores[j].MappedT(w, b.q)
+			out.Set(j, t.Core(j).MappedT(w, b.q))
 		default:
-			out.Cores[j] = t.Cores[j].Mapped(w, b.q)
+			out.Set(j, t.Core(j).Mapped(w, b.q))
 		}
 	}
 	return out

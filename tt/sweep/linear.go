@@ -29,7 +29,7 @@ type linearSolver struct {
 // load returns the right side tested against two frames, as scratch, times 2^-exp.
 func (s *linearSolver) load(left *frame, j int, right *frame) (f tt.Core, exp int) {
 	w, rhs := s.w, s.ahead.rhs
-	c := rhs.Cores[j]
+	c := rhs.Core(j)
 	f = tt.TempCore(w, left.rank(), c.Modes, right.rank())
 	defer w.Release(w.Mark())
 	half := tt.TempCore(w, c.Left, c.Modes, f.Right)

@@ -90,16 +90,16 @@ type model struct {
 }
 
 func newModel(axes []*axis, f func(float64) float64) *model {
-	m := &model{rhs: &tt.Train{Cores: []tt.Core{{Left: 1, Modes: 1, Right: 1, Data: []float64{1}}}}}
+	m := &model{rhs: tt.New(0, tt.Core{Left: 1, Modes: 1, Right: 1, Data: []float64{1}})}
 	for _, a := range axes {
-		m.rhs.Cores = append(m.rhs.Cores, a.load(f))
+		m.rhs.Append(a.load(f))
 	}
 	return m
 }
 
 // add adds a product of matrices on the given sites.
 func (m *model) add(weight float64, factors map[int]*linalg.Matrix) {
-	term := tt.Identity(len(m.rhs.Cores), weight)
+	term := tt.Identity(m.rhs.Sites(), weight)
 	for j, f := range factors {
 		term[j].Blocks[0].Matrix = f
 	}

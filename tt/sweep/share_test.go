@@ -54,9 +54,9 @@ func TestProcessesShareASolve(t *testing.T) {
 		want := tttest.Random(random, modes, 1)
 		for j, n := range modes {
 			ranks := []int{1, 6, 40, 40, 40, 6, 1}
-			want.Cores[j] = tt.NewCore(ranks[j], n, ranks[j+1])
-			for i := range want.Cores[j].Data {
-				want.Cores[j].Data[i] = random.NormFloat64()
+			want.Set(j, tt.NewCore(ranks[j], n, ranks[j+1]))
+			for i := range want.Core(j).Data {
+				want.Core(j).Data[i] = random.NormFloat64()
 			}
 		}
 		rhs, guess := op.Apply(new(linalg.Work), want), tt.Sum(want, tttest.Random(random, modes, 1))

@@ -38,7 +38,7 @@ type sweeper struct {
 	// bonds are divided among the processes, but for the two beside the present site.
 	bonds []bond
 	// cores has the orthonormal cores. Those that the sweep has passed are mirrored already.
-	cores []tt.Core
+	cores *tt.Train
 	// centre times 2^exp is the core on the present site. Several vectors that
 	// share all other cores have one each (block TT).
 	centre []tt.Core
@@ -73,10 +73,10 @@ type progress struct {
 func newSweeper(ctx context.Context, w *linalg.Work, e *equation, start *tt.Train, opts Options) (*sweeper, error) {
 	defer w.Release(w.Mark())
 	start = tt.LeftOrthogonal(w, start)
-	sites := len(start.Cores)
+	sites := start.Sites()
 	s := &sweeper{
 		w: w, equation: e, opts: opts, ahead: e.forward, back: e.backward, weight: opts.Weight,
-		cores: make([]tt.Core, sites), centre: make([]tt.Core, 1), exp: start.Exp, rounding: opts.Accuracy,
+		cores: tt.Blank(sites, 0).In(w.Store), centre: make([]tt.Core, 1), exp: start.Exp, rounding: opts.Accuracy,
 		random: rand.New(rand.NewPCG(opts.Seed, 1)),
 	}
 	if q := e.forward.bases[0].q; s.weight.Data != nil && q.Data != nil {
@@ -86,14 +86,14 @@ func newSweeper(ctx context.Context, w *linalg.Work, e *equation, start *tt.Trai
 	for range sites + 1 {
 		s.bonds = append(s.bonds, newBond(len(e.forward.operators)))
 	}
-	store(&s.centre[0], e.forward.bases[0].into(w, start.Cores[0]))
+	store(&s.centre[0], e.forward.bases[0].into(w, start.Core(0)))
 	for j := range sites - 1 {
 		if err := w.Poll(ctx); err != nil {
 			return nil, err
 		}
 		mark, c := w.Mark(), s.centre[0]
 		z := tt.Core{Left: s.bonds[j].z.rank(), Modes: c.Modes}
-		s.pass(j, c, linalg.Identity(c.Right), s.residualBasis(j, z, leastResidualRank+c.Right/4), e.forward.bases[j+1].into(w, start.Cores[j+1]))
+		s.pass(j, c, linalg.Identity(c.Right), s.residualBasis(j, z, leastResidualRank+c.Right/4), e.forward.bases[j+1].into(w, start.Core(j+1)))
 		w.Release(mark)
 	}
 	s.turn()
@@ -121,7 +121,7 @@ func (s *sweeper) turn() {
 	}
 	s.ahead, s.back, s.mirrored = s.back, s.ahead, !s.mirrored
 	slices.Reverse(s.bonds)
-	slices.Reverse(s.cores)
+	s.cores.Reverse()
 }
 
 // sweep improves each core in turn, and turns. If the norm is not finite, the sweeper is of no further use.
@@ -130,19 +130,19 @@ func (s *sweeper) sweep(ctx context.Context, solver localSolver) (p progress, er
 	mark := w.Mark()
 	defer w.Release(mark)
 	var moved, dropped linalg.Scaled
-	for j := range s.cores {
+	for j := range s.cores.Sites() {
 		w.Release(mark)
 		if err := w.Poll(ctx); err != nil {
 			return p, err
 		}
-		s.bonds[j+1].each(w.Fetch)
+		s.bonds[j+1].fetch()
 		s.divide(j)
 		step, err := solver.improve(ctx, j)
 		moved, p.norm = moved.Add(step.Mul(step)), s.norm()
 		if err != nil || !linalg.Finite(p.norm.Frac) {
 			return p, err
 		}
-		if j == len(s.cores)-1 {
+		if j == s.cores.Sites()-1 {
 			for _, c := range s.centre {
 				s.rows.Gather(c.Data)
 			}
@@ -160,7 +160,7 @@ func (s *sweeper) sweep(ctx context.Context, solver localSolver) (p progress, er
 		x := s.enriched(basis, enrichment, least)
 		s.rows.Gather(x.Data)
 		rank := s.residualRank(basis.Cols, x.Right-basis.Cols, enrichment.Right)
-		s.pass(j, x, rest, s.residualBasis(j, z, rank), s.cores[j+1])
+		s.pass(j, x, rest, s.residualBasis(j, z, rank), s.cores.Core(j+1))
 	}
 	s.turn()
 	s.sweeps++
@@ -192,7 +192,7 @@ func (s *sweeper) norm() linalg.Scaled {
 
 // allowed returns, in units of 2^exp, what truncation may drop at one bond of a train with the given norm.
 func (s *sweeper) allowed(norm linalg.Scaled, exp int) float64 {
-	share := s.rounding.Allowed(norm).Times(1 / math.Sqrt(float64(len(s.cores)-1)))
+	share := s.rounding.Allowed(norm).Times(1 / math.Sqrt(float64(s.cores.Sites()-1)))
 	return share.Max(norm.Times(tt.Noise)).Over(linalg.Scaled{Frac: 1, Exp: exp})
 }
 
@@ -260,9 +260,14 @@ func (s *sweeper) pass(j int, x tt.Core, rest linalg.Matrix, z, next tt.Core) {
 	for i := range to.z.image {
 		to.z.image[i].project(w, &from.z.image[i], s.ahead.operators[i][j], test, x, false)
 	}
-	from.each(w.Stow)
-	reshape(&s.cores[j], x.Right, x.Modes, x.Left)
-	s.cores[j].SetMirrored(w, x)
+	from.stow(w.Store, len(s.bonds))
+	var passed tt.Core
+	if old := s.cores.Entries(j); old.Store() == nil {
+		passed.Data = old.Fetch()
+	}
+	reshape(&passed, x.Right, x.Modes, x.Left)
+	passed.SetMirrored(w, x)
+	s.cores.Set(j, passed)
 	part, carry := w.Temp(rest.Rows, next.Left), w.Temp(x.Right, next.Left)
 	for i := range s.centre {
 		part.SetColumns(rest, i*next.Left)
@@ -278,11 +283,12 @@ func (s *sweeper) pass(j int, x tt.Core, rest linalg.Matrix, z, next tt.Core) {
 
 // train returns one of the centre's vectors, rounded, in the caller's order and bases. The sweeper has just turned.
 func (s *sweeper) train(i int, accuracy tt.Accuracy) *tt.Train {
-	x := &tt.Train{Cores: slices.Clone(s.cores), Exp: s.exp}
-	x.Cores[0] = s.centre[i]
+	x := s.cores.Copy()
+	x.Exp = s.exp
+	x.Set(0, s.centre[i])
 	x = accuracy.RoundOrthogonal(s.w, x)
 	// The rounded cores are new, and keep their storage.
-	for j, c := range x.Cores {
+	for j, c := range x.Cores() {
 		mark := s.w.Mark()
 		old := tt.TempCore(s.w, c.Left, c.Modes, c.Right)
 		if s.mirrored {
@@ -291,16 +297,17 @@ func (s *sweeper) train(i int, accuracy tt.Accuracy) *tt.Train {
 		} else {
 			copy(old.Data, c.Data)
 		}
-		x.Cores[j].Left, x.Cores[j].Right = old.Left, old.Right
+		c.Left, c.Right = old.Left, old.Right
 		if q := s.ahead.bases[j].q; q.Data != nil {
-			x.Cores[j].SetMapped(s.w, q, false, old)
+			c.SetMapped(s.w, q, false, old)
 		} else {
 			copy(c.Data, old.Data)
 		}
+		x.Set(j, c)
 		s.w.Release(mark)
 	}
 	if s.mirrored {
-		slices.Reverse(x.Cores)
+		x.Reverse()
 	}
 	return x
 }

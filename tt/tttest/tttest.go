@@ -19,14 +19,15 @@ func normals(random *rand.Rand, x []float64) []float64 {
 
 // Random returns a train of normal numbers.
 func Random(random *rand.Rand, modes []int, rank int) *tt.Train {
-	t, left := &tt.Train{Exp: random.IntN(7) - 3}, 1
+	t, left := tt.New(random.IntN(7)-3), 1
 	for j, n := range modes {
 		if j == len(modes)-1 {
 			rank = 1
 		}
 		c := tt.NewCore(left, n, rank)
 		normals(random, c.Data)
-		t.Cores, left = append(t.Cores, c), rank
+		t.Append(c)
+		left = rank
 	}
 	return t
 }
@@ -47,7 +48,7 @@ func RandomCP(random *rand.Rand, modes []int, rank int) *cpfactor.Tensor {
 // Dense returns every entry of t, the last site's mode running fastest.
 func Dense(t *tt.Train) []float64 {
 	entries := []float64{math.Ldexp(1, t.Exp)}
-	for _, c := range t.Cores {
+	for _, c := range t.Cores() {
 		block := c.Modes * c.Right
 		next := make([]float64, len(entries)/c.Left*block)
 		for i, v := range entries {

@@ -88,7 +88,7 @@ func TestALadderGoesOnFromItsCheckpointToTheSameBits(t *testing.T) {
 		if l.Fine.Accuracy > l.Coarse.Accuracy/4 || l.estimate.Gap == 0 {
 			t.Errorf("a witness at %g is at the distance %g from a level at %g", l.Fine.Accuracy, l.estimate.Gap, l.Coarse.Accuracy)
 		}
-		for _, c := range l.Fine.States[0][0][0].Train.Cores {
+		for _, c := range l.Fine.States[0][0][0].Train.Cores() {
 			ends[run] = append(ends[run], c.Data...)
 		}
 	}

@@ -117,7 +117,7 @@ func values(s galerkin.State) (u []*tt.Train) {
 
 // accept adds a slab to the next level.
 func (l *Ladder) accept(d *discretised, step march.Step) {
-	next, span := l.Next, galerkin.Span(l.state.Time, step.End.Time, step.Slab[0].Cores[0].Modes)
+	next, span := l.Next, galerkin.Span(l.state.Time, step.End.Time, step.Slab[0].Shape(0).Modes)
 	fields := make([]solution.Field, len(step.Slab))
 	for a, u := range step.Slab {
 		if next.States != nil {

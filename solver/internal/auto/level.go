@@ -99,15 +99,15 @@ func inJobTime(p *problem.Problem, fields []solution.Field) []solution.Field {
 	out := make([]solution.Field, len(fields))
 	for a, field := range fields {
 		for _, slab := range slices.Backward(field) {
-			span, head := slab.Spaces[0].Domain(), slab.Train.Cores[0]
+			span, head := slab.Spaces[0].Domain(), slab.Train.Core(0)
 			slab.Spaces = slices.Concat([]basis.Space{galerkin.Span(mirror(span.Hi), mirror(span.Lo), head.Modes)}, slab.Spaces[1:])
 			// Legendre polynomial k has the parity of k.
-			head.Data = slices.Clone(head.Data)
+			head = head.Clone()
 			for k := 1; k < head.Modes; k += 2 {
 				linalg.Scale(-1, head.Tall().Row(k))
 			}
 			slab.Train = slab.Train.Copy()
-			slab.Train.Cores[0] = head
+			slab.Train.Set(0, head)
 			out[a] = append(out[a], slab)
 		}
 	}

@@ -62,9 +62,9 @@ func meanField(w *linalg.Work, op tt.Operator, sizes []int) *tt.Train {
 			vectors[j] = known[part]
 		}
 	}
-	product := &tt.Train{}
+	product := tt.New(0)
 	for _, v := range vectors {
-		product.Cores = append(product.Cores, tt.Core{Left: 1, Modes: len(v), Right: 1, Data: v})
+		product.Append(tt.Core{Left: 1, Modes: len(v), Right: 1, Data: v})
 	}
 	return product
 }

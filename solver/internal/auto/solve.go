@@ -106,8 +106,9 @@ const smallLevel, smallestCore = 3e5, 64
 func (l *Ladder) worthSharpening(e estimate.Estimate) bool {
 	size := 0
 	for _, slab := range slices.Concat(l.Fine.States[0]...) {
-		for _, c := range slab.Train.Cores {
-			size += max(len(c.Data)*c.Right, smallestCore)
+		for j := range slab.Train.Sites() {
+			c := slab.Train.Shape(j)
+			size += max(c.Size()*c.Right, smallestCore)
 		}
 	}
 	return size < smallLevel && l.p.Eigen == nil && l.Fine.Sizes == nil && l.Exhausted().Limit == None && estimate.Blunt(l.Rungs) &&

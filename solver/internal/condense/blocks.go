@@ -18,10 +18,11 @@ func Gains(w *linalg.Work, op tt.Operator, modes []int) linalg.Matrix {
 	n, probe := modes[0], tt.Zero(modes)
 	for j, size := range slices.Concat([]int{1}, modes[1:]) {
 		// The first functions of a basis are no padding, and have both parities.
-		probe.Cores[j] = tt.NewCore(1, size, 1)
+		c := tt.NewCore(1, size, 1)
 		for k := range min((size+2)/3, 3) {
-			probe.Cores[j].Data[k] = 1 / float64(1+k)
+			c.Data[k] = 1 / float64(1+k)
 		}
+		probe.Set(j, c)
 	}
 	gains := linalg.New(n, n)
 	for k := range gains.Data {

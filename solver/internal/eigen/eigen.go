@@ -72,7 +72,7 @@ func Solve(ctx context.Context, d *galerkin.Discretisation, earlier [][]*tt.Trai
 func normalise(d *galerkin.Discretisation, u []*tt.Train, signed bool) error {
 	square := d.Norm(u)
 	square = square.Mul(square)
-	one := &tt.Train{Cores: []tt.Core{{Left: 1, Modes: 1, Right: 1, Data: []float64{1}}}}
+	one := tt.New(0, tt.Core{Left: 1, Modes: 1, Right: 1, Data: []float64{1}})
 	for _, s := range d.Spaces[1:] {
 		// The spaces are orthonormal under a probability measure, but only a law's integrals are in it.
 		if domain := s.Domain(); !domain.Law && linalg.Finite(domain.Hi-domain.Lo) {
@@ -82,7 +82,7 @@ func normalise(d *galerkin.Discretisation, u []*tt.Train, signed bool) error {
 		if err != nil {
 			return err
 		}
-		one.Cores = append(one.Cores, tt.Core{Left: 1, Modes: len(load), Right: 1, Data: load})
+		one.Append(tt.Core{Left: 1, Modes: len(load), Right: 1, Data: load})
 	}
 	factor := square.Sqrt().Inverse()
 	if signed && tt.Dot(d.Work, one, u[0]).Frac < 0 {

@@ -88,8 +88,8 @@ func (s *attempt) minusK(spaces []basis.Space) tt.Operator {
 // carried returns weight exp((to - from) K) x, in the later stage's spaces.
 func (s *attempt) carried(weight float64, x *tt.Train, from, to stage) tt.Term {
 	x = x.Copy()
-	for j := 1; j < len(x.Cores) && to.time != from.time; j++ {
-		c := &x.Cores[j]
+	for j := 1; j < x.Sites() && to.time != from.time; j++ {
+		c := x.Core(j)
 		own, factors := tt.NewCore(c.Left, c.Modes, c.Right), make([]float64, c.Modes)
 		ratio := narrowing(from.spaces[j], to.spaces[j]) * math.Exp(-s.start.pulls[j]*(to.time-from.time))
 		factors[0] = 1
@@ -99,7 +99,7 @@ func (s *attempt) carried(weight float64, x *tt.Train, from, to stage) tt.Term {
 		for a := range c.Left {
 			simd.ScaleRows(c.Right, factors, c.Slice(a).Data, c.Right, own.Slice(a).Data, c.Right)
 		}
-		*c = own
+		x.Set(j, own)
 	}
 	whole, fraction := math.Modf(s.start.shift * (to.time - from.time) / math.Ln2)
 	return tt.Term{Weight: linalg.NewScaled(weight*math.Exp2(fraction), int(whole)), Source: x}

@@ -138,7 +138,7 @@ func eachCore(w *linalg.Work, axes []*Axis, t *tt.Train, f func(*Axis, *linalg.W
 	out := t.Copy()
 	for j, a := range axes {
 		if a != nil {
-			out.Cores[j] = f(a, w, t.Cores[j])
+			out.Set(j, f(a, w, t.Core(j)))
 		}
 	}
 	return out

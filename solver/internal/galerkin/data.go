@@ -20,12 +20,13 @@ func (a *assembler) data(ctx context.Context, e *problem.Expr, spaces []basis.Sp
 			rest = append(rest, term)
 			continue
 		}
-		part := &tt.Train{Cores: make([]tt.Core, len(spaces)), Exp: term.Chain.Exp}
+		part := tt.Blank(len(spaces), term.Chain.Exp)
 		for j, site := range term.Chain.Sites {
-			var err error
-			if part.Cores[j], err = a.core(ctx, site, spaces[j], j); err != nil {
+			c, err := a.core(ctx, site, spaces[j], j)
+			if err != nil {
 				return nil, err
 			}
+			part.Set(j, c)
 		}
 		parts = append(parts, balanced(part))
 	}
@@ -88,7 +89,7 @@ func addFibre(c tt.Core, from, to int, weight float64, coef []float64) {
 // meet again, then keep their digits.
 func balanced(t *tt.Train) *tt.Train {
 	sizes := []float64{0}
-	for _, c := range t.Cores {
+	for _, c := range t.Cores() {
 		next := slices.Repeat([]float64{math.Inf(-1)}, c.Right)
 		for a, size := range sizes {
 			fibres := c.Slice(a).T()

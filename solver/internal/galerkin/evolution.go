@@ -195,7 +195,7 @@ func (e *Evolution) State(t float64, x *tt.Train) State {
 // Slab returns the coefficients of each unknown, from a train whose site 0 runs over the
 // unknowns and, within each, over Legendre modes in time. They are not rounded.
 func (e *Evolution) Slab(x *tt.Train) []*tt.Train {
-	s := plainStack(len(e.lifts), Span(0, 1, x.Cores[0].Modes/len(e.lifts)))
+	s := plainStack(len(e.lifts), Span(0, 1, x.Shape(0).Modes/len(e.lifts)))
 	u := make([]*tt.Train, len(e.lifts))
 	for a, lift := range e.lifts {
 		u[a] = e.d.Extended(a, s.part(e.d.Work, x, a))

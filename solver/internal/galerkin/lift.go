@@ -71,8 +71,8 @@ func (d *Discretisation) liftOf(ctx context.Context, unknown int, data *problem.
 	if err != nil {
 		return nil, err
 	}
-	t := &tt.Train{Cores: make([]tt.Core, len(spaces)), Exp: source.Exp}
-	for j, plain := range source.Cores {
+	t := tt.Blank(len(spaces), source.Exp)
+	for j, plain := range source.Cores() {
 		steps := map[[2]int]tt.Core{{unseen, unseen}: plain}
 		if a := d.Axes[unknown][j]; a != nil {
 			values := linalg.New(len(conditions[j]), plain.Left*plain.Right)
@@ -92,7 +92,7 @@ func (d *Discretisation) liftOf(ctx context.Context, unknown int, data *problem.
 				{owed, owed}: left, {owed, done}: taken, {done, done}: plain,
 			}
 		}
-		t.Cores[j] = joined(steps, plain, j == 0, j == len(spaces)-1)
+		t.Set(j, joined(steps, plain, j == 0, j == len(spaces)-1))
 	}
 	return balanced(t), nil
 }
@@ -109,16 +109,17 @@ func (d *Discretisation) newTrace(ctx context.Context, term problem.Term, spaces
 		t, err := d.data(ctx, &problem.Expr{Terms: []problem.Term{term}}, spaces)
 		return trace{t, nil, spaces}, err
 	}
-	t := &tt.Train{Cores: make([]tt.Core, len(spaces)), Exp: term.Chain.Exp}
+	t := tt.Blank(len(spaces), term.Chain.Exp)
 	for j, site := range term.Chain.Sites {
 		// Data for one axis alone need not be finite between that axis's faces.
 		if len(carriers) == 1 && j == carriers[0] {
 			site.Edges = nil
 		}
-		var err error
-		if t.Cores[j], err = d.core(ctx, site, spaces[j], j); err != nil {
+		c, err := d.core(ctx, site, spaces[j], j)
+		if err != nil {
 			return trace{}, err
 		}
+		t.Set(j, c)
 	}
 	return trace{t, term.Chain, spaces}, nil
 }
@@ -126,10 +127,10 @@ func (d *Discretisation) newTrace(ctx context.Context, term problem.Term, spaces
 // onFace sets dst, which starts as zeros, to the core of a site at a coordinate, and reports whether that is finite.
 func (t trace) onFace(w *linalg.Work, dst []float64, site int, x float64) bool {
 	if t.chain == nil {
-		copy(dst, w.Mul(basis.Table(t.spaces[site], []float64{x}, 0), t.Cores[site].ByMode()).Data)
+		copy(dst, w.Mul(basis.Table(t.spaces[site], []float64{x}, 0), t.Core(site).ByMode()).Data)
 	} else {
 		for _, e := range t.chain.Sites[site].Edges {
-			dst[e.From*t.Cores[site].Right+e.To] += e.Weight * problem.ValueAt(e.Func, x)
+			dst[e.From*t.Shape(site).Right+e.To] += e.Weight * problem.ValueAt(e.Func, x)
 		}
 	}
 	return linalg.Finite(linalg.Norm(dst))

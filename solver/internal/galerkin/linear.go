@@ -122,18 +122,19 @@ func (s stack) placed(block linalg.Matrix, equation, unknown int) linalg.Matrix 
 func (s stack) joined(w *linalg.Work, parts []*tt.Train) *tt.Train {
 	placed := make([]*tt.Train, len(parts))
 	for k, part := range parts {
-		head := s.times[k].tested(w, part.Cores[0])
+		head := s.times[k].tested(w, part.Core(0))
 		placed[k] = part.Copy()
-		placed[k].Cores[0] = tt.NewCore(1, s.size(), head.Right)
-		copy(placed[k].Cores[0].Data[s.offsets[k]*head.Right:], head.Data)
+		c := tt.NewCore(1, s.size(), head.Right)
+		copy(c.Data[s.offsets[k]*head.Right:], head.Data)
+		placed[k].Set(0, c)
 	}
 	return tt.Sum(placed...)
 }
 
 // part returns one unknown of an iterate, with coefficients in time.
 func (s stack) part(w *linalg.Work, x *tt.Train, unknown int) *tt.Train {
-	out, head := x.Copy(), x.Cores[0].Tall().Band(s.offsets[unknown], s.offsets[unknown+1])
-	out.Cores[0] = s.times[unknown].extended(w, tt.Core{Left: 1, Modes: head.Rows, Right: head.Cols, Data: head.Data})
+	out, head := x.Copy(), x.Core(0).Tall().Band(s.offsets[unknown], s.offsets[unknown+1])
+	out.Set(0, s.times[unknown].extended(w, tt.Core{Left: 1, Modes: head.Rows, Right: head.Cols, Data: head.Data}))
 	return out
 }
 

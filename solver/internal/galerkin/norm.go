@@ -42,7 +42,7 @@ func (d *Discretisation) byMetric(u *tt.Train, matrix func(*metric) linalg.Matri
 	out := u.Copy()
 	for j, m := range d.metrics {
 		if m != nil {
-			out.Cores[j] = u.Cores[j].Mapped(d.Work, matrix(m))
+			out.Set(j, u.Core(j).Mapped(d.Work, matrix(m)))
 		}
 	}
 	return out
@@ -66,7 +66,7 @@ func (d *Discretisation) Norm(u []*tt.Train) linalg.Scaled {
 // Profiles returns, for each site, the core that u has there when its other cores are orthonormal
 // in the norm, as a matrix with a row for each function of the space, and divided by scale.
 func (d *Discretisation) Profiles(u *tt.Train, scale linalg.Scaled) []linalg.Matrix {
-	profiles := make([]linalg.Matrix, len(u.Cores))
+	profiles := make([]linalg.Matrix, u.Sites())
 	tt.Centred(d.Work, d.Weighted(u), func(j int, c tt.Core, exp int) {
 		profiles[j] = c.ByMode()
 		if m := d.metrics[j]; m != nil {

@@ -62,11 +62,12 @@ func (d *Discretisation) gap(op tt.Operator, head int) float64 {
 	if d.Axes[0][site].Size() < 2 {
 		return 1
 	}
-	x := &tt.Train{Cores: make([]tt.Core, len(op))}
+	x := tt.Blank(len(op), 0)
 	for j, a := range d.Axes[0][1:] {
-		x.Cores[j+1] = unitCore(a.Size(), 0)
+		x.Set(j+1, unitCore(a.Size(), 0))
 	}
-	x.Cores[0], x.Cores[site] = unitCore(headSize(op, head), head), unitCore(d.Axes[0][site].Size(), 1)
+	x.Set(0, unitCore(headSize(op, head), head))
+	x.Set(site, unitCore(d.Axes[0][site].Size(), 1))
 	image := op.Apply(d.Work, x)
 	if size := tt.Norm(d.Work, image).Float(); size > 0 {
 		return math.Copysign(size, tt.Dot(d.Work, x, image).Frac)
@@ -146,11 +147,11 @@ func (s *System) Anchor(guess *tt.Train) {
 	if s.constraint == nil || s.bordered != nil {
 		return
 	}
-	w, product := s.d.Work, &tt.Train{}
+	w, product := s.d.Work, tt.New(0)
 	for _, n := range guess.Modes() {
-		product.Cores = append(product.Cores, unitCore(n, 0))
+		product.Append(unitCore(n, 0))
 	}
-	linalg.Axpy(1, slices.Repeat([]float64{1}, product.Cores[0].Modes-1), product.Cores[0].Data[1:])
+	linalg.Axpy(1, slices.Repeat([]float64{1}, product.Shape(0).Modes-1), product.Core(0).Data[1:])
 	if !guess.IsZero() {
 		product = tt.Accuracy{MaxRank: 1}.Round(w, guess)
 	}
@@ -179,7 +180,7 @@ func (d *Discretisation) Functional(ctx context.Context, r problem.Reduction, te
 	if err != nil {
 		return nil, err
 	}
-	rows := &tt.Train{Cores: make([]tt.Core, len(spaces))}
+	rows := tt.Blank(len(spaces), 0)
 	for j, s := range spaces {
 		row := basis.Integrals(s)
 		x, pinned := r.Pins[j]
@@ -192,7 +193,7 @@ func (d *Discretisation) Functional(ctx context.Context, r problem.Reduction, te
 				return nil, err
 			}
 		}
-		rows.Cores[j] = tt.Core{Left: 1, Modes: len(row), Right: 1, Data: slices.Clone(row)}
+		rows.Set(j, tt.Core{Left: 1, Modes: len(row), Right: 1, Data: slices.Clone(row)})
 	}
 	return op.Transposed().Apply(d.Work, balanced(rows)), nil
 }
@@ -200,8 +201,8 @@ func (d *Discretisation) Functional(ctx context.Context, r problem.Reduction, te
 // projector returns weight * c c' for a unit vector c.
 func projector(w *linalg.Work, c *tt.Train, weight float64) tt.Operator {
 	c = tt.RightOrthogonal(w, c)
-	op := make(tt.Operator, len(c.Cores))
-	for j, core := range c.Cores {
+	op := make(tt.Operator, c.Sites())
+	for j, core := range c.Cores() {
 		op[j] = tt.Site{Left: core.Left * core.Left, Right: core.Right * core.Right}
 		fibres, scale := core.ByMode().T(), 1.0
 		if j == 0 {

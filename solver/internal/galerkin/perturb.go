@@ -27,7 +27,8 @@ func (d *Discretisation) perturbed(t *tt.Train) *tt.Train {
 		return t
 	}
 	out := t.Copy()
-	for j, c := range t.Cores[1:] {
+	for j := 1; j < t.Sites(); j++ {
+		c := t.Core(j)
 		fibres := c.ByMode().T()
 		for i := range fibres.Rows {
 			fibre, size := fibres.Row(i), linalg.Norm(fibres.Row(i))
@@ -37,7 +38,7 @@ func (d *Discretisation) perturbed(t *tt.Train) *tt.Train {
 				}
 			}
 		}
-		out.Cores[j+1] = tt.FromModes(fibres.T(), c.Left, c.Right)
+		out.Set(j, tt.FromModes(fibres.T(), c.Left, c.Right))
 	}
 	return out
 }

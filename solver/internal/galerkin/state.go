@@ -55,20 +55,20 @@ func (s State) Transferred(w *linalg.Work, spaces []basis.Space) State {
 
 // Transfer returns the L2 projection of u from one list of spaces on another. It leaves a site whose new space is nil.
 func Transfer(w *linalg.Work, u *tt.Train, from, to []basis.Space) *tt.Train {
-	out, known := u.Copy(), map[[2]string]linalg.Matrix{}
+	out, known := u.Copy().In(w.Store), map[[2]string]linalg.Matrix{}
 	for j, s := range to {
 		if s == nil || s == from[j] || from[j].Key() == s.Key() {
 			continue
 		}
 		if basis.Nested(from[j], s) {
-			out.Cores[j] = (&tt.Train{Cores: u.Cores[j : j+1]}).Resized([]int{s.Size()}).Cores[0]
+			out.Set(j, u.Core(j).Resized(s.Size()))
 			continue
 		}
 		key := [2]string{from[j].Key(), s.Key()}
 		if known[key].Data == nil {
 			known[key] = basis.Transfer(from[j], s)
 		}
-		out.Cores[j] = u.Cores[j].Mapped(w, known[key])
+		out.Set(j, u.Core(j).Mapped(w, known[key]))
 	}
 	return out
 }

@@ -45,21 +45,25 @@ func solveDensely(t *testing.T, s *galerkin.System) *tt.Train {
 	if !ok {
 		t.Fatal("the system is singular")
 	}
-	return &tt.Train{Cores: []tt.Core{
-		{Left: 1, Modes: n[0], Right: n[0], Data: linalg.Identity(n[0]).Data},
-		{Left: n[0], Modes: n[1], Right: n[2], Data: x.Data},
-		{Left: n[2], Modes: n[2], Right: 1, Data: linalg.Identity(n[2]).Data},
-	}}
+	return tt.New(0,
+		tt.Core{Left: 1, Modes: n[0], Right: n[0], Data: linalg.Identity(n[0]).Data},
+		tt.Core{Left: n[0], Modes: n[1], Right: n[2], Data: x.Data},
+		tt.Core{Left: n[2], Modes: n[2], Right: 1, Data: linalg.Identity(n[2]).Data},
+	)
 }
 
 func valueAt(u *tt.Train, spaces []basis.Space, point ...float64) float64 {
 	for j, s := range spaces {
-		u = galerkin.At(&linalg.Work{}, &tt.Train{Cores: u.Cores, Exp: u.Exp}, s, point[j], 0)
+		u = galerkin.At(&linalg.Work{}, u, s, point[j], 0)
 		if j+1 < len(spaces) {
-			u = &tt.Train{Exp: u.Exp, Cores: append([]tt.Core{u.FromLeft(&linalg.Work{}, 1, u.Cores[0].Tall())}, u.Cores[2:]...)}
+			rest := tt.New(u.Exp, u.FromLeft(&linalg.Work{}, 1, u.Core(0).Tall()))
+			for k := 2; k < u.Sites(); k++ {
+				rest.Append(u.Core(k))
+			}
+			u = rest
 		}
 	}
-	return math.Ldexp(u.Cores[0].Data[0], u.Exp)
+	return math.Ldexp(u.Core(0).Data[0], u.Exp)
 }
 
 func TestSystemsHaveTheirClosedForms(t *testing.T) {

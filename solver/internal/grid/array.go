@@ -77,26 +77,28 @@ func (f frame) coefficients(w *linalg.Work, x linalg.Matrix) linalg.Matrix {
 
 // array writes out one train for each unknown, with a column for each mode of site 0.
 func (g *Grid) array(trains []*tt.Train) linalg.Matrix {
-	a := linalg.New(len(trains)*g.size, trains[0].Cores[0].Modes)
+	a := linalg.New(len(trains)*g.size, trains[0].Shape(0).Modes)
 	for k, t := range trains {
-		tail := t.Cores[len(t.Cores)-1].Wide()
-		for _, c := range slices.Backward(t.Cores[1 : len(t.Cores)-1]) {
+		tail := t.Core(t.Sites() - 1).Wide()
+		for j := t.Sites() - 2; j > 0; j-- {
+			c := t.Core(j)
 			tail = g.w.Mul(c.Tall(), tail).Shaped(c.Left, c.Modes*tail.Cols)
 		}
-		g.w.Gemm(true, true, math.Ldexp(1, t.Exp), tail, t.Cores[0].Tall(), 0, g.part(a, k))
+		g.w.Gemm(true, true, math.Ldexp(1, t.Exp), tail, t.Core(0).Tall(), 0, g.part(a, k))
 	}
 	return a
 }
 
 // rounded returns the train, within the allowed error, of one unknown's entries with a row for each mode of site 0.
 func (g *Grid) rounded(entries linalg.Matrix, allowed float64) *tt.Train {
-	t, left := &tt.Train{}, 1
+	t, left := tt.New(0), 1
 	for j, n := range slices.Concat([]int{entries.Rows}, g.shape) {
 		head := entries.Shaped(left*n, len(entries.Data)/(left*n))
 		if j < len(g.shape) {
 			head, entries = tt.Truncate(g.w, head, allowed/sqrt(len(g.shape)), 0)
 		}
-		t.Cores, left = append(t.Cores, tt.Core{Left: left, Modes: n, Right: head.Cols, Data: head.Data}), head.Cols
+		t.Append(tt.Core{Left: left, Modes: n, Right: head.Cols, Data: head.Data})
+		left = head.Cols
 	}
 	return t
 }
@@ -104,7 +106,7 @@ func (g *Grid) rounded(entries linalg.Matrix, allowed float64) *tt.Train {
 // whole returns the train of one unknown at one time, with nothing rounded away. The middle
 // axis holds the entries, and the cores on either side of it are identities.
 func (g *Grid) whole(entries []float64) *tt.Train {
-	t := &tt.Train{Cores: []tt.Core{{Left: 1, Modes: 1, Right: 1, Data: []float64{1}}}}
+	t := tt.New(0, tt.Core{Left: 1, Modes: 1, Right: 1, Data: []float64{1}})
 	for j, n := range g.shape {
 		before, after := count(g.shape[:j]), count(g.shape[j+1:])
 		c := tt.Core{Left: before, Modes: n, Right: after, Data: entries}
@@ -113,7 +115,7 @@ func (g *Grid) whole(entries []float64) *tt.Train {
 		} else if j > middle {
 			c.Left, c.Data = n*after, linalg.Identity(n*after).Data
 		}
-		t.Cores = append(t.Cores, c)
+		t.Append(c)
 	}
 	return t
 }

@@ -155,7 +155,7 @@ func outOfRange(s galerkin.State) bool {
 	largest := linalg.Scaled{}
 	for _, values := range s.Values {
 		size := linalg.NewScaled(1, values[0].Exp)
-		for _, c := range values[0].Cores {
+		for _, c := range values[0].Cores() {
 			size = size.Times(linalg.Norm(c.Data))
 		}
 		largest = largest.Max(size)

@@ -59,7 +59,7 @@ func (g *growthRate) over(ctx context.Context, slab []*tt.Train, lo, hi float64)
 			t, u := lo+share*(hi-lo), make([]*tt.Train, len(slab))
 			crude := tt.Accuracy{Relative: loosest, MaxRank: 3}
 			for a := range u {
-				u[a] = g.d.Round(galerkin.At(g.d.Work, slab[a], galerkin.Span(lo, hi, slab[a].Cores[0].Modes), t, 0), crude)
+				u[a] = g.d.Round(galerkin.At(g.d.Work, slab[a], galerkin.Span(lo, hi, slab[a].Shape(0).Modes), t, 0), crude)
 			}
 			m, err := g.d.Frozen(ctx, t, u, crude)
 			if err != nil {

@@ -97,7 +97,7 @@ func (m marched) at(unknown int, time float64) *tt.Train {
 		lo = m.steps[i].End.Time
 	}
 	u := m.steps[i].Slab[unknown]
-	return galerkin.At(m.d.Work, u, galerkin.Span(lo, m.steps[i].End.Time, u.Cores[0].Modes), time, 0)
+	return galerkin.At(m.d.Work, u, galerkin.Span(lo, m.steps[i].End.Time, u.Shape(0).Modes), time, 0)
 }
 
 // errorOf returns the relative error at the end, or that at an earlier time over the largest norm, whichever is more.

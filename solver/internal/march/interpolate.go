@@ -51,7 +51,7 @@ func (in interpolant) toModes(w *linalg.Work) linalg.Matrix {
 
 // profile returns that of the interpolant, without the exponential.
 func (in interpolant) profile(w *linalg.Work, stacked *tt.Train) profile {
-	head := stacked.Cores[0]
+	head := stacked.Core(0)
 	byNode := tt.Core{Left: in.unknowns, Modes: len(in.shares), Right: head.Right, Data: head.Data}.ByMode()
 	return profile{w.Mul(in.toModes(w), byNode), stacked.Exp}
 }
@@ -64,7 +64,7 @@ func (in interpolant) coefficients(w *linalg.Work, stacked *tt.Train) *tt.Train 
 	for term := reach; term > tt.Noise/10; size++ {
 		term *= reach / float64(size-count+2)
 	}
-	samples, head := gaussShares(size), stacked.Cores[0]
+	samples, head := gaussShares(size), stacked.Core(0)
 	atSamples := w.Mul(basis.Table(galerkin.Span(0, 1, count), samples, 0), in.toModes(w))
 	values := tt.Core{Left: in.unknowns, Modes: count, Right: head.Right, Data: head.Data}.Mapped(w, atSamples).ByMode()
 	for i, share := range samples {
@@ -72,8 +72,9 @@ func (in interpolant) coefficients(w *linalg.Work, stacked *tt.Train) *tt.Train 
 		w.Gemm(false, false, math.Exp(in.change*share), in.rotation(in.turn*share), row.Clone(), 0, row)
 	}
 	out := stacked.Copy()
-	out.Cores[0] = tt.FromModes(w.Mul(interpolation(w, samples), values), in.unknowns, head.Right)
-	out.Cores[0].Left, out.Cores[0].Modes = 1, in.unknowns*size
+	head = tt.FromModes(w.Mul(interpolation(w, samples), values), in.unknowns, head.Right)
+	head.Left, head.Modes = 1, in.unknowns*size
+	out.Set(0, head)
 	return out
 }
 
@@ -106,7 +107,7 @@ func interpolation(w *linalg.Work, shares []float64) linalg.Matrix {
 // left-orthogonal nodes times their weights, rounded to an absolute accuracy, and the size of what that dropped. The nodes differ
 // on site 0, so their sum is left-orthogonal as it stands, and one sweep of truncations is optimal.
 func stack(ctx context.Context, w *linalg.Work, nodes []*tt.Train, weights []float64, accuracy tt.Accuracy) (*tt.Train, linalg.Scaled, error) {
-	out, last := nodes[0].Copy(), len(nodes[0].Cores)-1
+	out, last := nodes[0].Copy().In(w.Store), nodes[0].Sites()-1
 	for _, node := range nodes {
 		out.Exp = max(out.Exp, node.Exp)
 	}
@@ -122,32 +123,34 @@ func stack(ctx context.Context, w *linalg.Work, nodes []*tt.Train, weights []flo
 		}
 		mark, rows := w.Mark(), 0
 		for _, node := range nodes {
-			rows += node.Cores[j].Left
+			rows += node.Shape(j).Left
 		}
-		joined, top := tt.TempCore(w, rows, out.Cores[j].Modes, carries[0].Cols), 0
+		joined, top := tt.TempCore(w, rows, out.Shape(j).Modes, carries[0].Cols), 0
 		for i, node := range nodes {
-			c := node.Cores[j]
+			c := node.Core(j)
 			w.Gemm(false, false, 1, c.Tall(), carries[i], 0, joined.Band(top, top+c.Left).Tall())
 			top += c.Left
 		}
 		columns := w.Temp(joined.Modes*joined.Right, rows)
 		columns.SetTranspose(joined.Wide())
 		kept, rest, lost := accuracy.Split(w, columns, max(allowed, tt.Noise*linalg.Norm(joined.Data)))
-		out.Cores[j], dropped = tt.Core{Left: kept.Cols, Modes: joined.Modes, Right: joined.Right, Data: kept.T().Data}, math.Hypot(dropped, lost)
+		out.Set(j, tt.Core{Left: kept.Cols, Modes: joined.Modes, Right: joined.Right, Data: kept.T().Data})
+		dropped = math.Hypot(dropped, lost)
 		rest, top = rest.T(), 0
 		for i, node := range nodes {
-			carries[i] = rest.Band(top, top+node.Cores[j].Left)
-			top += node.Cores[j].Left
+			carries[i] = rest.Band(top, top+node.Shape(j).Left)
+			top += node.Shape(j).Left
 		}
 		w.Release(mark)
 	}
-	unknowns := out.Cores[0].Modes
-	out.Cores[0] = tt.NewCore(1, unknowns*len(nodes), carries[0].Cols)
+	unknowns := out.Shape(0).Modes
+	head := tt.NewCore(1, unknowns*len(nodes), carries[0].Cols)
 	for i, node := range nodes {
-		values := w.Mul(node.Cores[0].Tall(), carries[i])
+		values := w.Mul(node.Core(0).Tall(), carries[i])
 		for a := range unknowns {
-			copy(out.Cores[0].Tall().Row(a*len(nodes)+i), values.Row(a))
+			copy(head.Tall().Row(a*len(nodes)+i), values.Row(a))
 		}
 	}
+	out.Set(0, head)
 	return out, unit.Times(dropped), nil
 }

@@ -21,7 +21,7 @@ func newProfile(w *linalg.Work, trains ...*tt.Train) profile {
 	heads, p := make([]profile, len(trains)), profile{exp: math.MinInt32}
 	for i, t := range trains {
 		o := tt.RightOrthogonal(w, t)
-		heads[i] = profile{o.Cores[0].Tall(), o.Exp}
+		heads[i] = profile{o.Core(0).Tall(), o.Exp}
 		p.Rows, p.Cols = heads[i].Rows, p.Cols+heads[i].Cols
 		if !o.IsZero() {
 			p.exp = max(p.exp, o.Exp)

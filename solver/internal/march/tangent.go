@@ -50,11 +50,11 @@ func (g tangent) under(ctx context.Context, w *linalg.Work, a tt.Operator) (tang
 		g.ahead, g.back = g.back, g.ahead
 	}
 	g.environments = slices.Repeat([]environment{{{weight: 1}}}, len(a)+1)
-	for j, c := range g.x.Cores[:len(a)-1] {
+	for j := range len(a) - 1 {
 		if err := w.Poll(ctx); err != nil {
 			return g, err
 		}
-		g.environments[j+1] = g.ahead[j].past(w, g.environments[j], c)
+		g.environments[j+1] = g.ahead[j].past(w, g.environments[j], g.x.Core(j))
 	}
 	return g.turned(), nil
 }
@@ -74,26 +74,28 @@ func (g tangent) sweep(ctx context.Context, w *linalg.Work, h float64) (next tan
 	g.x, g.environments = g.x.Copy(), slices.Clone(g.environments)
 	x, mark := g.x, w.Mark()
 	defer w.Release(mark)
-	random, accuracy := rand.New(rand.NewPCG(math.Float64bits(x.Cores[0].Data[0]), 0)), max(g.accuracy/arnoldiMargin, tt.Noise)
+	random, accuracy := rand.New(rand.NewPCG(math.Float64bits(x.Core(0).Data[0]), 0)), max(g.accuracy/arnoldiMargin, tt.Noise)
 	for j, site := range g.ahead {
 		w.Release(mark)
-		c, left, right := x.Cores[j], g.environments[j], g.environments[j+1]
+		c, left, right := x.Core(j), g.environments[j], g.environments[j+1]
 		c.Data, err = arnoldiFlow(ctx, w, func(sum, v []float64) {
 			site.onCore(w, sum, left, tt.Core{Left: c.Left, Modes: c.Modes, Right: c.Right, Data: v}, right)
 		}, h, c.Data, accuracy)
-		if x.Cores[j] = c; c.Data == nil {
+		if c.Data == nil {
 			return g, false, err
 		}
-		if j == len(x.Cores)-1 {
+		if j == x.Sites()-1 {
+			x.Exp += tt.Rescale(c.Data)
+			x.Set(j, c)
 			break
 		}
-		kept, crowded := g.truncated(w, c, x.Cores[j+1])
+		kept, crowded := g.truncated(w, c, x.Core(j+1))
 		if crowded && h != 0 {
 			return g, false, nil
 		}
 		q := enriched(w, kept, site.images(w, left, c), random)
-		x.Cores[j] = tt.Core{Left: c.Left, Modes: c.Modes, Right: q.Cols, Data: q.Data}
-		left = site.past(w, left, x.Cores[j])
+		x.Set(j, tt.Core{Left: c.Left, Modes: c.Modes, Right: q.Cols, Data: q.Data})
+		left = site.past(w, left, x.Core(j))
 		bond := w.TMul(q, c.Tall())
 		bond.Data, err = arnoldiFlow(ctx, w, func(sum, v []float64) {
 			onBond(w, sum, left, linalg.Matrix{Rows: bond.Rows, Cols: bond.Cols, Data: v}, right)
@@ -101,9 +103,9 @@ func (g tangent) sweep(ctx context.Context, w *linalg.Work, h float64) (next tan
 		if bond.Data == nil {
 			return g, false, err
 		}
-		g.environments[j+1], x.Cores[j+1] = left, x.FromLeft(w, j+1, bond)
+		g.environments[j+1] = left
+		x.Set(j+1, x.FromLeft(w, j+1, bond))
 	}
-	x.Exp += tt.Rescale(x.Cores[len(x.Cores)-1].Data)
 	return g.turned(), true, nil
 }
 

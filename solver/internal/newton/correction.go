@@ -43,7 +43,7 @@ func (p point) boldLimit() int { return boldRank * (p.x.Rank() + probeRank) }
 
 // negligible returns the error that each source may make. It stays above the rounding errors, which add up over the sites.
 func (s *solver) negligible(norm linalg.Scaled) linalg.Scaled {
-	return s.allowed(norm).Times(errorShare).Max(norm.Times(tt.Noise * float64(len(s.right.Cores))))
+	return s.allowed(norm).Times(errorShare).Max(norm.Times(tt.Noise * float64(s.right.Sites())))
 }
 
 // evaluate returns the point at x, accurate enough for a step of the expected length.

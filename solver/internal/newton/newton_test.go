@@ -24,11 +24,11 @@ type reaction struct {
 }
 
 func train(w *linalg.Work, entries []float64, accuracy tt.Accuracy) *tt.Train {
-	t := &tt.Train{Cores: []tt.Core{
-		{Left: 1, Modes: 1, Right: 1, Data: []float64{1}},
-		{Left: 1, Modes: side, Right: side, Data: entries},
-		{Left: side, Modes: side, Right: 1, Data: linalg.Identity(side).Data},
-	}}
+	t := tt.New(0,
+		tt.Core{Left: 1, Modes: 1, Right: 1, Data: []float64{1}},
+		tt.Core{Left: 1, Modes: side, Right: side, Data: entries},
+		tt.Core{Left: side, Modes: side, Right: 1, Data: linalg.Identity(side).Data},
+	)
 	if !linalg.Finite(linalg.Norm(entries)) {
 		return t
 	}
@@ -76,8 +76,8 @@ func (r *reaction) Value(_ context.Context, w *linalg.Work, x *tt.Train, accurac
 
 func (r *reaction) Jacobian(_ context.Context, w *linalg.Work, x *tt.Train, accuracy tt.Accuracy) (tt.Operator, error) {
 	t := train(w, r.mapped(r.slope, tttest.Dense(x)), accuracy)
-	op := make(tt.Operator, len(t.Cores))
-	for j, c := range t.Cores {
+	op := make(tt.Operator, t.Sites())
+	for j, c := range t.Cores() {
 		op[j] = tt.Site{Left: c.Left, Right: c.Right}
 		for k := range c.Left * c.Right {
 			m := linalg.New(c.Modes, c.Modes)

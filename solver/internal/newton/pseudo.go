@@ -77,7 +77,7 @@ func (s *solver) relax(p point, steps *int) (point, Outcome, error) {
 	if size.Frac == 0 {
 		size = linalg.NewScaled(1, 0)
 	}
-	signs, known := traceSigns(s.jacobian, p.x.Cores[0].Modes)
+	signs, known := traceSigns(s.jacobian, p.x.Shape(0).Modes)
 	if !known && residual.Frac != 0 {
 		// A degenerate diffusion shows its sign only away from a flat state.
 		away := tt.Sum(p.x, p.residual.Times(linalg.NewScaled(size.Over(residual), 0)))
@@ -87,7 +87,7 @@ func (s *solver) relax(p point, steps *int) (point, Outcome, error) {
 		}
 		signs, _ = traceSigns(s.operator.Plus(slope), signs.Rows)
 	}
-	s.pseudo = &pseudoTime{signs: signs, sites: len(p.x.Cores), sigma: residual.Over(size)}
+	s.pseudo = &pseudoTime{signs: signs, sites: p.x.Sites(), sigma: residual.Over(size)}
 	defer func() { s.pseudo = nil }()
 	// usual is the largest rate of growth that is no sign of a blow-up: the first, or that of the terms themselves.
 	usual, moved := balanced.Over(size), false

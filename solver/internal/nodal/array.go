@@ -27,18 +27,18 @@ func arrayOf(w *linalg.Work, t *tt.Train) []float64 {
 // trainOf rounds an array with the given modes to a train.
 func trainOf(ctx context.Context, w *linalg.Work, array []float64, modes []int, targets []target, accuracy tt.Accuracy, guess int) (*tt.Train, error) {
 	// The middle core holds the array, and identities spell out the indices on both its sides.
-	exact := &tt.Train{Cores: make([]tt.Core, len(modes))}
+	exact := tt.Blank(len(modes), 0)
 	left, right, lo := 1, 1, 0
 	for hi := len(modes) - 1; lo < hi; {
 		if left*modes[lo] <= right*modes[hi] {
-			exact.Cores[lo] = tt.Core{Left: left, Modes: modes[lo], Right: left * modes[lo], Data: linalg.Identity(left * modes[lo]).Data}
+			exact.Set(lo, tt.Core{Left: left, Modes: modes[lo], Right: left * modes[lo], Data: linalg.Identity(left * modes[lo]).Data})
 			left, lo = left*modes[lo], lo+1
 		} else {
-			exact.Cores[hi] = tt.Core{Left: right * modes[hi], Modes: modes[hi], Right: right, Data: linalg.Identity(right * modes[hi]).Data}
+			exact.Set(hi, tt.Core{Left: right * modes[hi], Modes: modes[hi], Right: right, Data: linalg.Identity(right * modes[hi]).Data})
 			right, hi = right*modes[hi], hi-1
 		}
 	}
-	exact.Cores[lo] = tt.Core{Left: left, Modes: modes[lo], Right: right, Data: array}
+	exact.Set(lo, tt.Core{Left: left, Modes: modes[lo], Right: right, Data: array})
 	return round(ctx, w, product{factors: []factor{plain(exact)}}, targets, accuracy, guess)
 }
 
@@ -53,7 +53,7 @@ func (t *Terms) atTimes(w *linalg.Work, unknowns []*tt.Train) (u [][]linalg.Matr
 		if !used {
 			continue
 		}
-		array, modes := arrayOf(w, train), train.Cores[0].Modes
+		array, modes := arrayOf(w, train), train.Shape(0).Modes
 		coef := linalg.Matrix{Rows: modes, Cols: len(array) / modes, Data: array}
 		for r := range rates + 1 {
 			u[k] = append(u[k], w.Mul(t.grids[0].table(w, r), coef).T())

@@ -56,8 +56,8 @@ func (e *evaluation) rounded(t *tt.Train, accuracy tt.Accuracy) (*tt.Train, erro
 func (e *evaluation) unknown(k, order int) *tt.Train {
 	return cached(e.values, [2]int{k, order}, func() *tt.Train {
 		t := e.unknowns[k].Copy()
-		for j, c := range t.Cores {
-			t.Cores[j] = c.Mapped(e.w, e.grids[j].table(e.w, order))
+		for j, c := range t.Cores() {
+			t.Set(j, c.Mapped(e.w, e.grids[j].table(e.w, order)))
 		}
 		return t
 	})

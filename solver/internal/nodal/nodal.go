@@ -72,7 +72,7 @@ func badFunction(site int, err error) error {
 // notFinite returns a train of the given shape whose entries are all NaN.
 func notFinite(modes []int) *tt.Train {
 	t := tt.Zero(modes)
-	for _, c := range t.Cores {
+	for _, c := range t.Cores() {
 		for i := range c.Data {
 			c.Data[i] = math.NaN()
 		}

@@ -28,7 +28,7 @@ func (p product) site(j int) tableSite {
 	if p.chain != nil {
 		return p.chain.sites[j]
 	}
-	return tableSite{1, 1, p.factors[0].derivatives[0].Cores[j].Modes, oneChannel, unitLink}
+	return tableSite{1, 1, p.factors[0].derivatives[0].Shape(j).Modes, oneChannel, unitLink}
 }
 
 // These make the site of the chain 1.
@@ -45,7 +45,7 @@ func (p product) states(bond int) int {
 	}
 	states := p.site(bond - 1).right
 	for _, f := range p.factors {
-		states *= f.derivatives[0].Cores[bond-1].Right
+		states *= f.derivatives[0].Shape(bond - 1).Right
 	}
 	return states
 }
@@ -88,7 +88,7 @@ func (p product) step(w *linalg.Work, site int, backward bool, carry linalg.Matr
 	for i, f := range slices.Backward(p.factors) {
 		cores[i] = make([]tt.Core, len(f.derivatives))
 		for order, d := range f.derivatives {
-			c := d.Cores[site]
+			c := d.Core(site)
 			if cores[i][order] = c; backward {
 				cores[i][order] = tt.TempCore(w, c.Right, c.Modes, c.Left)
 				cores[i][order].SetMirrored(w, c)

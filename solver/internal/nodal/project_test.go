@@ -38,7 +38,7 @@ func honest(t *testing.T, gap, slack, relative float64) {
 // entry returns the coefficient of the given modes on the first axes, and of mode 0 elsewhere.
 func entry(t *tt.Train, modes ...int) float64 {
 	unit := tt.Zero(t.Modes())
-	for j, c := range unit.Cores {
+	for j, c := range unit.Cores() {
 		if j > 0 && j <= len(modes) {
 			c.Data[modes[j-1]] = 1
 		} else {
@@ -69,9 +69,9 @@ func TestSmoothFunctionOfASum(t *testing.T) {
 				r, term := math.Exp(y-math.Exp(-y))/float64(c.dim), tt.Zero(axes.sizes())
 				load := must(axes.Spaces[1].Load(basis.Plain(func(x float64) float64 { return math.Exp(-r * x * x) }), 0))
 				for j := range c.dim {
-					term.Cores[j+1].Data = load
+					copy(term.Core(j+1).Data, load)
 				}
-				term.Cores[0].Data[0] = step * r * (1 + math.Exp(-y)) * math.Exp(-r)
+				term.Core(0).Data[0] = step * r * (1 + math.Exp(-y)) * math.Exp(-r)
 				terms = append(terms, term)
 			}
 			p := projection{w: w, targets: must(coefficientTargets(w, axes))}

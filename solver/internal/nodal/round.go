@@ -92,7 +92,7 @@ func (r rounding) rightBases(width int) ([]environment, error) {
 func (r rounding) truncated(right []environment, width int, accuracy tt.Accuracy) (*tt.Train, error) {
 	w, last := r.w, len(r.targets)-1
 	defer w.Release(w.Mark())
-	out := &tt.Train{Cores: make([]tt.Core, last+1)}
+	out := tt.Blank(last+1, 0).In(w.Store)
 	left := environment{linalg.Identity(1), r.source.exponent()}
 	for j, t := range r.targets {
 		if err := w.Poll(r.ctx); err != nil {
@@ -110,7 +110,8 @@ func (r rounding) truncated(right []environment, width int, accuracy tt.Accuracy
 		case norm == 0 || j == last && norm <= allowed:
 			return tt.Zero(r.modes()), nil
 		case j == last:
-			out.Cores[j], out.Exp = tt.FromModes(modes, left.Cols, 1), left.exp
+			out.Set(j, tt.FromModes(modes, left.Cols, 1))
+			out.Exp = left.exp
 			return out, nil
 		}
 		basis, rest, _ := tt.Accuracy{MaxRank: accuracy.MaxRank}.Split(w, measured, max(allowed/math.Sqrt(float64(last)), tt.Noise*norm))
@@ -124,7 +125,7 @@ func (r rounding) truncated(right []environment, width int, accuracy tt.Accuracy
 		}
 		own := w.Temp(modes.Rows, left.Cols*rest.Rows)
 		w.Gemm(false, true, 1, tall(modes, cols), rest, 0, tall(own, rest.Rows))
-		out.Cores[j] = tt.FromModes(own, left.Cols, rest.Rows)
+		out.Set(j, tt.FromModes(own, left.Cols, rest.Rows))
 		left = r.advanced(left, core, t, basis)
 		w.Release(mark)
 	}

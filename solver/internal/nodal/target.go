@@ -132,9 +132,9 @@ func (g *grid) nodeTarget(weight basis.Func, channels []channel) target {
 
 // measured returns a train in the orthonormal coordinates of targets that keep its modes.
 func measured(w *linalg.Work, t *tt.Train, targets []target) *tt.Train {
-	out := &tt.Train{Cores: make([]tt.Core, len(t.Cores)), Exp: t.Exp}
-	for j, c := range t.Cores {
-		out.Cores[j] = measuredCore(w, c, targets[j])
+	out := tt.Blank(t.Sites(), t.Exp)
+	for j, c := range t.Cores() {
+		out.Set(j, measuredCore(w, c, targets[j]))
 	}
 	return out
 }
@@ -153,6 +153,6 @@ func measuredCore(w *linalg.Work, c tt.Core, t target) tt.Core {
 
 // normOfRounded returns the norm of a result of round, which lies in its last core.
 func normOfRounded(w *linalg.Work, t *tt.Train, targets []target) linalg.Scaled {
-	last := len(t.Cores) - 1
-	return linalg.NewScaled(linalg.Norm(measuredCore(w, t.Cores[last], targets[last]).Data), t.Exp)
+	last := t.Sites() - 1
+	return linalg.NewScaled(linalg.Norm(measuredCore(w, t.Core(last), targets[last]).Data), t.Exp)
 }

@@ -110,7 +110,7 @@ func multiplier(ctx context.Context, w *linalg.Work, grids []*grid, c *tt.Train,
 	}
 	op := make(tt.Operator, len(grids))
 	for j, g := range grids {
-		core, modes := c.Cores[j], g.space.Size()
+		core, modes := c.Core(j), g.space.Size()
 		op[j] = tt.Site{Left: core.Left, Right: core.Right}
 		// The power of two is spread over the sites, since no one float64 may hold it.
 		weight := math.Ldexp(1, c.Exp*(j+1)/len(grids)-c.Exp*j/len(grids))

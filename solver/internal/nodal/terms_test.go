@@ -75,16 +75,16 @@ func TestPolynomialsAreExact(t *testing.T) {
 // squares returns 1 + a sum(i, x[i]^2) on Normal axes of deviation 1.
 func squares(axes Axes, a float64) *tt.Train {
 	t := tt.Zero(axes.sizes())
-	t.Cores[0] = tt.Core{Left: 1, Modes: 1, Right: 2, Data: []float64{1, 1}}
-	for j := 1; j < len(t.Cores); j++ {
-		c := tt.NewCore(2, t.Cores[j].Modes, 2)
+	t.Set(0, tt.Core{Left: 1, Modes: 1, Right: 2, Data: []float64{1, 1}})
+	for j := 1; j < t.Sites(); j++ {
+		c := tt.NewCore(2, t.Shape(j).Modes, 2)
 		c.Slice(0).Set(0, 0, 1)
 		c.Slice(1).Set(0, 1, 1)
 		c.Slice(0).Set(0, 1, a)
 		c.Slice(0).Set(2, 1, a*math.Sqrt2)
-		t.Cores[j] = c
+		t.Set(j, c)
 	}
-	t.Cores[len(t.Cores)-1] = t.FromRight(new(linalg.Work), len(t.Cores)-1, linalg.Matrix{Rows: 2, Cols: 1, Data: []float64{0, 1}})
+	t.Set(t.Sites()-1, t.FromRight(new(linalg.Work), t.Sites()-1, linalg.Matrix{Rows: 2, Cols: 1, Data: []float64{0, 1}}))
 	return t
 }
 
@@ -107,7 +107,7 @@ func TestCubeOfAThousandAxes(t *testing.T) {
 	want := math.Pow(1+0.01*total(point, func(i int) float64 { return point[i] * point[i] }), 3)
 	probe := tt.Zero(cube.Modes())
 	for j, s := range axes.Spaces {
-		s.Values(probe.Cores[j].Data, point[j], 0)
+		s.Values(probe.Core(j).Data, point[j], 0)
 	}
 	got := tt.Dot(new(linalg.Work), cube, probe).Float()
 	if near(t, "a value", []float64{got}, []float64{want}, 1e-9); cube.Rank() != 4 {

@@ -144,10 +144,12 @@ func (t *transfer) first(f profile, tolerance float64) (s stage, slack float64, 
 // train returns the cores, and an estimate of their relative error, which is some times the tolerance of each site.
 func (t *transfer) train(f profile, tolerance float64) (approximation, error) {
 	s, slack, err := t.first(f, tolerance)
-	out := &tt.Train{Cores: make([]tt.Core, len(t.sites))}
+	out := tt.Blank(len(t.sites), 0)
 	for j := len(t.sites) - 1; j >= 0 && err == nil; j-- {
 		var own float64
-		if s, out.Cores[j], own, err = t.step(j, s, tolerance); err == nil {
+		var c tt.Core
+		if s, c, own, err = t.step(j, s, tolerance); err == nil {
+			out.Set(j, c)
 			slack = math.Hypot(slack, own)
 		}
 	}

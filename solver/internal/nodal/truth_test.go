@@ -38,7 +38,7 @@ func like(dim int, s basis.Space) Axes {
 // smooth returns a train of norm 1 whose coefficients decay.
 func smooth(seed uint64, axes Axes, rank int) *tt.Train {
 	t := tttest.Random(rand.New(rand.NewPCG(seed, 0)), axes.sizes(), rank)
-	for _, c := range t.Cores {
+	for _, c := range t.Cores() {
 		for i := range c.Data {
 			c.Data[i] *= math.Pow(0.3, float64(i/c.Right%c.Modes))
 		}

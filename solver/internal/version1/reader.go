@@ -76,7 +76,7 @@ func (r *reader) train() *tt.Train {
 		return c
 	})
 	r.require(bond == 1 && len(cores) == r.sites)
-	return &tt.Train{Cores: cores, Exp: r.int()}
+	return tt.New(r.int(), cores...)
 }
 
 func (r *reader) field() solution.Field {
@@ -85,7 +85,7 @@ func (r *reader) field() solution.Field {
 		s.Components.Scales = list(r, func() linalg.Scaled { return linalg.Scaled{Frac: r.float(), Exp: r.int()} })
 		for j := 0; j < r.sites && !r.damaged; j++ {
 			factor := linalg.Matrix{Rows: s.Components.Rank(), Cols: s.Spaces[j].Size(), Data: list(r, r.float)}
-			r.require(len(factor.Data) == factor.Rows*factor.Cols && factor.Cols == s.Train.Cores[j].Modes)
+			r.require(len(factor.Data) == factor.Rows*factor.Cols && factor.Cols == s.Train.Shape(j).Modes)
 			s.Components.Factors = append(s.Components.Factors, factor)
 		}
 		return s

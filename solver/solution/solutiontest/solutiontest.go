@@ -38,7 +38,7 @@ func Random(seed uint64, shape Shape) *solution.Solution {
 	coefficient := func(mode int) float64 { return random.NormFloat64() / float64(1+mode*mode) }
 	var field solution.Field
 	for k := range max(shape.Slabs, 1) {
-		slab := solution.Slab{Spaces: shape.spaces(k), Train: &tt.Train{Exp: k - 1}, Components: &cpfactor.Tensor{}, Mask: cpfactor.Mask(shape.Interactions)}
+		slab := solution.Slab{Spaces: shape.spaces(k), Train: tt.New(k - 1), Components: &cpfactor.Tensor{}, Mask: cpfactor.Mask(shape.Interactions)}
 		for range shape.Rank {
 			slab.Components.Scales = append(slab.Components.Scales, linalg.NewScaled(random.NormFloat64(), 0))
 		}
@@ -55,7 +55,8 @@ func Random(seed uint64, shape Shape) *solution.Solution {
 				core.Data[i] = coefficient(i/core.Right%space.Size()) / math.Sqrt(float64(left))
 			}
 			slab.Components.Factors = append(slab.Components.Factors, factor)
-			slab.Train.Cores, left = append(slab.Train.Cores, core), core.Right
+			slab.Train.Append(core)
+			left = core.Right
 		}
 		field = append(field, slab)
 	}
@@ -113,7 +114,7 @@ func Value(s *solution.Solution, point []float64) float64 {
 			}
 			return total + math.Ldexp(states[0], slab.Train.Exp)
 		}
-		core := slab.Train.Cores[site]
+		core := slab.Train.Core(site)
 		for k, value := range basis.Table(slab.Spaces[site], point[site:site+1], 0).Data {
 			nextStates, nextProducts := make([]float64, core.Right), make([]float64, len(products))
 			for a, state := range states {

@@ -80,7 +80,7 @@ func denseSolution(p *problem.Problem, lift *tt.Train, unit linalg.Scaled, c Com
 	}).masked(p.Interactions)
 	return newDense(u.shape, func(index []int) float64 {
 		row := []float64{linalg.NewScaled(1, lift.Exp).Float()}
-		for j, core := range lift.Cores {
+		for j, core := range lift.Cores() {
 			next := make([]float64, core.Right)
 			for from, v := range row {
 				linalg.Axpy(v, core.Slice(from).Row(index[j]), next)

@@ -112,7 +112,7 @@ func (b *builder) penalty(lo, hi int, weight float64, lift *tt.Train) ([]misfit,
 // carry it in the rows of their conditions.
 func (b *builder) faceData(chain *problem.Chain, conditions [][]problem.Condition, faces []operator.Term) (*tt.Train, error) {
 	carriers := len(slices.DeleteFunc(slices.Clone(faces), func(t operator.Term) bool { return t.Block == nil }))
-	t := &tt.Train{Exp: chain.Exp}
+	t := tt.New(chain.Exp)
 	for j, site := range chain.Sites {
 		s := b.spaces[j]
 		core := tt.NewCore(site.Left, s.Modes+len(conditions[j]), site.Right)
@@ -142,7 +142,7 @@ func (b *builder) faceData(chain *problem.Chain, conditions [][]problem.Conditio
 				core.Slice(e.From).Row(k)[e.To] += e.Weight * v
 			}
 		}
-		t.Cores = append(t.Cores, core)
+		t.Append(core)
 	}
 	return t, nil
 }
