@@ -32,6 +32,8 @@ type Team interface {
 	Sum(x []float64)
 	// Allgather completes x, of which process p has x[bounds[p]:bounds[p+1]].
 	Allgather(x []float64, bounds []int)
+	// Exchange sends one vector to a peer, and receives another from it. Either may be empty.
+	Exchange(peer int, send, receive []float64)
 }
 
 // Division cuts items, such as the rows of a matrix, into parts for a team. Across

@@ -28,6 +28,18 @@ type form struct {
 
 func (f *form) order() int { return f.starts[len(f.starts)-1] }
 
+// blocks returns the number of diagonal blocks.
+func (f *form) blocks() int { return len(f.starts) - 1 }
+
+// block returns the diagonal block that holds index i. For the order it returns their number.
+func (f *form) block(i int) int {
+	b, found := slices.BinarySearch(f.starts, i)
+	if !found {
+		b--
+	}
+	return b
+}
+
 // set reads the form off m, and reports whether m has nothing else, to formAccuracy.
 func (f *form) set(w *linalg.Work, m linalg.Matrix) bool {
 	defer w.Release(w.Mark())

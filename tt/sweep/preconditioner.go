@@ -19,20 +19,15 @@ type preconditioner struct {
 	w      *linalg.Work
 	pivots []float64
 	forms  [3]*form
-	// given divides the rows of the cores that it is given, and rows those of its own work. Where
-	// the left form is not diagonal each row waits for the later ones, and only threads share that, wave by wave.
-	given, rows linalg.Division
+	// rows divides the left index of the pivots, and of the cores that it is given.
+	rows linalg.Division
 	// resonant is set if a pivot was zero to rounding. The equation's scale then took its place.
 	resonant bool
 }
 
 // newPreconditioner returns the preconditioner between two frames, as yet without pivots.
 func (s *sweeper) newPreconditioner(left *frame, j int, right *frame) preconditioner {
-	p := preconditioner{w: s.w, forms: [3]*form{&left.form, &s.ahead.bases[j].form, &right.form}, given: s.rowsOf(left, j)}
-	if p.rows = p.given; left.form.t.Rows > 0 {
-		p.rows = s.w.Undivided(left.rank())
-	}
-	return p
+	return preconditioner{w: s.w, forms: [3]*form{&left.form, &s.ahead.bases[j].form, &right.form}, rows: s.rowsOf(left, j)}
 }
 
 // setPivots takes over pivots, the diagonal of the local operator. Its terms are of the given scale.
@@ -56,20 +51,36 @@ func (p *preconditioner) setPivots(pivots []float64, scale float64) {
 
 // solve replaces c by the inverse applied to it.
 func (p *preconditioner) solve(c tt.Core) {
-	if p.forms[0].t.Rows > 0 {
-		p.given.Gather(c.Data)
-		p.substitute(p.w, c)
+	left, site := p.forms[0], p.forms[1]
+	if left.t.Rows > 0 {
+		p.pipeline(c)
 		return
 	}
 	p.rows.Each(func(w *linalg.Work, lo, hi int) {
-		part, band := *p, c.Band(lo, hi)
-		part.pivots = p.rows.Run(p.pivots, lo, hi)
-		if p.forms[1].t.Rows+p.forms[2].t.Rows == 0 {
-			simd.Divide(band.Data, part.pivots)
-			w.Flops += float64(len(band.Data))
+		if site.t.Rows+p.forms[2].t.Rows > 0 {
+			p.substitute(w, c, tile{span{lo, hi}, span{0, site.blocks()}})
 			return
 		}
-		part.forms[0] = &form{starts: p.forms[0].starts[:hi-lo+1]}
-		part.substitute(w, band)
+		simd.Divide(c.Band(lo, hi).Data, p.rows.Run(p.pivots, lo, hi))
+		w.Flops += float64((hi - lo) * c.Modes * c.Right)
+	})
+}
+
+// waveRows is the cost of starting a wave, in rows.
+const waveRows = 4
+
+// pipeline is solve where each left index waits for the later ones. The modes are cut into k stages, so that p parts
+// take k+p-1 steps. A step costs a part n/k + waveRows rows for each left index, and the product is least for k² = (p-1) n/waveRows.
+func (p *preconditioner) pipeline(c tt.Core) {
+	left, site := p.forms[0], p.forms[1]
+	count := min(int(math.Sqrt(float64((p.rows.Parts()-1)*c.Modes/waveRows)))+1, site.blocks())
+	edge := func(stage int) int { return stage * site.blocks() / count }
+	stages := make([]int, count+1)
+	for s := range stages {
+		stages[s] = site.starts[edge(s)] * c.Right
+	}
+	paired := func(i int) bool { return left.starts[left.block(i)] < i }
+	p.rows.Pipeline(c.Wide(), stages, paired, func(w *linalg.Work, s, lo, hi int) {
+		p.substitute(w, c, tile{span{left.block(lo), left.block(hi)}, span{edge(s), edge(s + 1)}})
 	})
 }

@@ -37,7 +37,7 @@ func (b *siteBasis) roundingError(w *linalg.Work, p *preconditioner, x tt.Core) 
 	}
 	defer w.Release(w.Mark())
 	load := tt.TempCore(w, x.Left, x.Modes, x.Right)
-	p.given.Each(func(w *linalg.Work, lo, hi int) {
+	p.rows.Each(func(w *linalg.Work, lo, hi int) {
 		sizes := w.Take(x.Right)
 		for i := lo; i < hi; i++ {
 			clear(sizes)
@@ -54,5 +54,5 @@ func (b *siteBasis) roundingError(w *linalg.Work, p *preconditioner, x tt.Core) 
 		}
 	})
 	p.solve(load)
-	return p.given.Norm(load.Data)
+	return p.rows.Norm(load.Data)
 }

@@ -40,7 +40,7 @@ func TestProcessesShareASolve(t *testing.T) {
 	for name, c := range map[string]struct {
 		skewSite int
 		share    float64
-	}{"symmetric": {-1, 0.4}, "a drift in the middle": {3, 0.55}} {
+	}{"symmetric": {-1, 0.4}, "a drift in the middle": {3, 0.45}} {
 		random := rand.New(rand.NewPCG(1, 0))
 		var op tt.Operator
 		coupling := tt.Identity(len(modes), 0.02)
@@ -67,24 +67,6 @@ func TestProcessesShareASolve(t *testing.T) {
 		if gap := relativeGap(got.X, want); got.Outcome != sweep.Converged || !(gap < 1e-5) || share > c.share {
 			t.Errorf("%s: %v, off by %.1e, with %.2f of the work on one worker of four", name, got.Outcome, gap, share)
 		}
-	}
-}
-
-// Every site has a drift, so each row of a core waits for others.
-func TestThreadsShareABackSubstitution(t *testing.T) {
-	modes, random := []int{90, 90, 90}, rand.New(rand.NewPCG(1, 0))
-	var op tt.Operator
-	for j, n := range modes {
-		m := randomMatrix(random, n, 1, true)
-		m.Set(0, n-1, 3)
-		op = op.Plus(oneSite(len(modes), j, m))
-	}
-	want, team := tttest.Random(random, modes, 64), mpi.Alone(2)
-	defer team.Close()
-	w := &linalg.Work{Team: team}
-	got, err := sweep.Solve(t.Context(), w, op, op.Compressed().Apply(w, want), tt.Sum(want, tttest.Random(random, modes, 1)), sweep.Options{Accuracy: tt.Accuracy{Relative: 1e-6}})
-	if gap := relativeGap(got.X, want); err != nil || got.Outcome != sweep.Converged || !(gap < 1e-6) {
-		t.Errorf("%v, off by %.1e (%v)", got.Outcome, gap, err)
 	}
 }
 

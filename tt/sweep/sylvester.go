@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"math"
-	"slices"
 
 	"tsmpi/simd"
 	"tsmpi/simd/linalg"
@@ -16,6 +15,7 @@ import (
 // antidiagonal of diagonal blocks are solved together, as a wave: their updates
 // are products along rows, and the substitution along the right index runs on
 // the transposed wave, a vector of rows at a time.
+// The waves cross one tile of left indices and modes at a time, and a team passes tiles along a pipeline.
 //
 // A block [a b; c a] with eigenvalues a ± iω acts on the complex number
 // x0 + i(b/ω)x1 as a - iω does. So the two or four rows that such blocks couple
@@ -26,11 +26,7 @@ const imaginaryLane = math.MaxFloat64
 
 // frequency returns ω for the block that holds index i, or 0 for a real eigenvalue.
 func (f *form) frequency(i int) float64 {
-	b, found := slices.BinarySearch(f.starts, i)
-	if !found {
-		b--
-	}
-	omega, _ := f.pair(b)
+	omega, _ := f.pair(f.block(i))
 	return omega
 }
 
@@ -73,47 +69,78 @@ func (p *preconditioner) group(left, site, modes int) group {
 	}
 }
 
-// substitute is solve where some form is not diagonal.
-func (p *preconditioner) substitute(w *linalg.Work, c tt.Core) {
-	lefts, sites := len(p.forms[0].starts)-1, len(p.forms[1].starts)-1
-	leftWaits, siteWaits := p.forms[0].t.Rows > 0, p.forms[1].t.Rows > 0
+// span is the numbers from lo up to hi.
+type span struct{ lo, hi int }
+
+func (s span) size() int { return s.hi - s.lo }
+
+func (s span) halves() (first, second span) {
+	middle := (s.lo + s.hi) / 2
+	return span{s.lo, middle}, span{middle, s.hi}
+}
+
+// tile is the rows of some blocks of the left form and some of the site's form.
+type tile struct{ lefts, sites span }
+
+// indices returns those of some blocks.
+func (f *form) indices(blocks span) span { return span{f.starts[blocks.lo], f.starts[blocks.hi]} }
+
+// tileBlocks is the side above which a tile is halved. More of the updates are then matrix products, but the waves get shorter.
+const tileBlocks = 24
+
+// substitute solves for a tile of c. The rows outside it for which it waits are solved.
+func (p *preconditioner) substitute(w *linalg.Work, c tt.Core, t tile) {
+	left, site := p.forms[0], p.forms[1]
+	later, earlier := t, t
+	switch {
+	case left.t.Rows > 0 && t.lefts.size() > tileBlocks:
+		earlier.lefts, later.lefts = t.lefts.halves()
+	case site.t.Rows > 0 && t.sites.size() > tileBlocks:
+		earlier.sites, later.sites = t.sites.halves()
+	default:
+		p.update(c, t, tile{span{0, left.blocks()}, span{0, site.blocks()}})
+		p.waves(w, c, t)
+		return
+	}
+	p.substitute(w, c, later)
+	p.substitute(w, c, earlier)
+}
+
+// waves is substitute for a tile off which the rows outside it have been taken.
+func (p *preconditioner) waves(w *linalg.Work, c tt.Core, t tile) {
+	left, site := p.forms[0], p.forms[1]
+	leftWaits, siteWaits := left.t.Rows > 0, site.t.Rows > 0
 	switch {
 	case leftWaits && siteWaits:
-		for sum := lefts + sites - 2; sum >= 0; sum-- {
-			first := max(0, sum-sites+1)
-			p.sharedWave(w, c, min(lefts-1, sum)-first+1, func(i int) (int, int) { return first + i, sum - first - i })
+		for sum := t.lefts.hi + t.sites.hi - 2; sum >= t.lefts.lo+t.sites.lo; sum-- {
+			first := max(t.lefts.lo, sum-t.sites.hi+1)
+			p.wave(w, c, t, min(t.lefts.hi-1, sum-t.sites.lo)-first+1, func(i int) (int, int) { return first + i, sum - first - i })
 		}
-	case siteWaits || !leftWaits && lefts > sites:
-		for site := sites - 1; site >= 0; site-- {
-			p.sharedWave(w, c, lefts, func(i int) (int, int) { return i, site })
+	case siteWaits || !leftWaits && t.lefts.size() > t.sites.size():
+		for k := t.sites.hi - 1; k >= t.sites.lo; k-- {
+			p.wave(w, c, t, t.lefts.size(), func(i int) (int, int) { return t.lefts.lo + i, k })
 		}
 	default:
-		for left := lefts - 1; left >= 0; left-- {
-			p.sharedWave(w, c, sites, func(i int) (int, int) { return left, i })
+		for k := t.lefts.hi - 1; k >= t.lefts.lo; k-- {
+			p.wave(w, c, t, t.sites.size(), func(i int) (int, int) { return k, t.sites.lo + i })
 		}
 	}
-	w.Flops += float64(len(c.Data) * (4 + p.forms[0].t.Rows + p.forms[1].t.Rows + p.forms[2].t.Rows))
+	rows, modes := left.indices(t.lefts), site.indices(t.sites)
+	w.Flops += float64(rows.size() * modes.size() * c.Right * (4 + left.cost(rows) + site.cost(modes) + p.forms[2].t.Rows))
 }
 
-// sharedWave divides a wave among the threads.
-func (p *preconditioner) sharedWave(w *linalg.Work, c tt.Core, n int, blocks func(i int) (left, site int)) {
-	// A wave takes as long as this many plain passes over its entries: it copies and transposes them, and its products are thin.
-	const passes = 10
-	groups := (len(p.forms[0].starts) - 1) * (len(p.forms[1].starts) - 1)
-	w.OnThreads(n, passes*n*len(c.Data)/groups).Each(func(w *linalg.Work, lo, hi int) {
-		p.wave(w, c, hi-lo, func(i int) (int, int) { return blocks(lo + i) })
-	})
-}
+// cost returns the mean operations of a substitution, for each entry with one of some indices.
+func (f *form) cost(indices span) int { return max(2*f.t.Rows-indices.lo-indices.hi, 0) }
 
-// wave solves for n groups of rows, which wait only for rows that are solved.
-func (p *preconditioner) wave(w *linalg.Work, c tt.Core, n int, blocks func(i int) (left, site int)) {
+// wave solves for n groups of rows of a tile, which wait only for rows that are solved.
+func (p *preconditioner) wave(w *linalg.Work, c tt.Core, t tile, n int, blocks func(i int) (left, site int)) {
 	defer w.Release(w.Mark())
 	cols, rows := c.Right, c.Tall()
 	// Each lane is a row of the wave. A complex row takes two, and has its frequency in the first.
 	lanes, pivots, omegas, used := w.Temp(4*n, cols), w.Temp(4*n, cols), w.Zeros(4*n), 0
 	for i := range n {
 		left, site := blocks(i)
-		p.update(c, left, site)
+		p.update(c, tile{span{left, left + 1}, span{site, site + 1}}, t)
 		g := p.group(left, site, c.Modes)
 		for k, row := range g.rows[:g.count] {
 			copy(lanes.Row(used+k), rows.Row(row))
@@ -166,15 +193,16 @@ func mix(rows linalg.Matrix, sign float64) {
 	}
 }
 
-// update takes the solved rows off those of one group.
-func (p *preconditioner) update(c tt.Core, left, site int) {
+// update takes off the rows of a tile the later ones, which are solved, of a tile around it.
+func (p *preconditioner) update(c tt.Core, t, around tile) {
 	l, s, cols, stride := p.forms[0], p.forms[1], c.Right, c.Modes*c.Right
-	top, bottom, lo, hi := l.starts[left], l.starts[left+1], s.starts[site], s.starts[site+1]
-	if n := l.t.Rows; bottom < n {
-		simd.Gemm(false, false, bottom-top, (hi-lo)*cols, n-bottom, -1, l.t.Data[top*n+bottom:], n, c.Data[bottom*stride+lo*cols:], stride, 1, c.Data[top*stride+lo*cols:], stride)
+	rows, modes := l.indices(t.lefts), s.indices(t.sites)
+	top, bottom, lo, hi := rows.lo, rows.hi, modes.lo, modes.hi
+	if n, later := l.t.Rows, l.starts[around.lefts.hi]-bottom; n > 0 && later > 0 {
+		simd.Gemm(false, false, bottom-top, (hi-lo)*cols, later, -1, l.t.Data[top*n+bottom:], n, c.Data[bottom*stride+lo*cols:], stride, 1, c.Data[top*stride+lo*cols:], stride)
 	}
-	for i, n := top, s.t.Rows; i < bottom && hi < n; i++ {
-		simd.Gemm(false, false, hi-lo, cols, n-hi, -1, s.t.Data[lo*n+hi:], n, c.Data[i*stride+hi*cols:], cols, 1, c.Data[i*stride+lo*cols:], cols)
+	for i, n, later := top, s.t.Rows, s.starts[around.sites.hi]-hi; i < bottom && n > 0 && later > 0; i++ {
+		simd.Gemm(false, false, hi-lo, cols, later, -1, s.t.Data[lo*n+hi:], n, c.Data[i*stride+hi*cols:], cols, 1, c.Data[i*stride+lo*cols:], cols)
 	}
 }
 
