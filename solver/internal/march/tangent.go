@@ -78,10 +78,8 @@ func (g tangent) sweep(ctx context.Context, w *linalg.Work, h float64) (next tan
 	for j, site := range g.ahead {
 		w.Release(mark)
 		c, left, right := x.Core(j), g.environments[j], g.environments[j+1]
-		c.Data, err = arnoldiFlow(ctx, w, func(sum, v []float64) {
-			site.onCore(w, sum, left, tt.Core{Left: c.Left, Modes: c.Modes, Right: c.Right, Data: v}, right)
-		}, h, c.Data, accuracy)
-		if c.Data == nil {
+		rows := site.divide(w, left, c, right)
+		if c.Data, err = arnoldiFlow(ctx, w, rows, site.onCore(left, c, right), h, c.Data, accuracy); c.Data == nil {
 			return g, false, err
 		}
 		if j == x.Sites()-1 {
@@ -89,18 +87,16 @@ func (g tangent) sweep(ctx context.Context, w *linalg.Work, h float64) (next tan
 			x.Set(j, c)
 			break
 		}
-		kept, crowded := g.truncated(w, c, x.Core(j+1))
+		kept, crowded := g.truncated(rows, c, x.Shape(j+1))
 		if crowded && h != 0 {
 			return g, false, nil
 		}
-		q := enriched(w, kept, site.images(w, left, c), random)
-		x.Set(j, tt.Core{Left: c.Left, Modes: c.Modes, Right: q.Cols, Data: q.Data})
-		left = site.past(w, left, x.Core(j))
-		bond := w.TMul(q, c.Tall())
-		bond.Data, err = arnoldiFlow(ctx, w, func(sum, v []float64) {
-			onBond(w, sum, left, linalg.Matrix{Rows: bond.Rows, Cols: bond.Cols, Data: v}, right)
-		}, -h, bond.Data, accuracy)
-		if bond.Data == nil {
+		q := site.enriched(w, rows, kept, left, c, random)
+		x.Set(j, q)
+		left = site.past(w, left, q)
+		bond := rows.TMul(q.Tall(), c.Tall())
+		rows = w.Divide(bond.Rows, float64(len(bond.Data)*(left.cost()+right.cost())), len(bond.Data))
+		if bond.Data, err = arnoldiFlow(ctx, w, rows, onBond(left, bond, right), -h, bond.Data, accuracy); bond.Data == nil {
 			return g, false, err
 		}
 		g.environments[j+1] = left
@@ -109,10 +105,10 @@ func (g tangent) sweep(ctx context.Context, w *linalg.Work, h float64) (next tan
 	return g.turned(), true, nil
 }
 
-// truncated returns, as scratch, the basis that a core needs for its right bond. The bond is crowded if the core, which
-// could have more directions there, needs all that it has: the solution may then have been held back.
-func (g *tangent) truncated(w *linalg.Work, c, next tt.Core) (kept linalg.Matrix, crowded bool) {
-	kept, _ = w.Truncated(c.Tall(), func(s []float64) int {
+// truncated returns, as scratch with divided rows, the basis that a core needs for its right bond. The bond is crowded
+// if the core, which could have more directions there, needs all that it has: the solution may then have been held back.
+func (g *tangent) truncated(rows linalg.Division, c tt.Core, next tt.Shape) (kept linalg.Matrix, crowded bool) {
+	kept, _ = rows.Truncated(c.Tall(), func(s []float64) int {
 		norm, keep := linalg.Norm(s), len(s)
 		for keep > 1 && linalg.Norm(s[keep-1:]) <= g.accuracy*norm {
 			keep--
@@ -127,18 +123,22 @@ func (g *tangent) truncated(w *linalg.Work, c, next tt.Core) (kept linalg.Matrix
 	return kept, crowded
 }
 
-// enriched returns an orthonormal basis of the kept columns and of some random combinations of the images'.
-func enriched(w *linalg.Work, kept linalg.Matrix, images []linalg.Matrix, random *rand.Rand) linalg.Matrix {
-	fresh := linalg.New(kept.Rows, min(freshRank, kept.Rows-kept.Cols))
-	for _, image := range images {
-		mix := w.Temp(image.Cols, fresh.Cols)
-		for i := range mix.Data {
-			mix.Data[i] = random.NormFloat64()
-		}
-		w.Gemm(false, false, 1, image, mix, 1, fresh)
+// enriched returns the orthonormal core, whole, that spans the kept columns and some random combinations of those of c's images.
+func (p bandedSite) enriched(w *linalg.Work, rows linalg.Division, kept linalg.Matrix, left environment, c tt.Core, random *rand.Rand) tt.Core {
+	fresh := min(freshRank, kept.Rows-kept.Cols)
+	q, mix := tt.NewCore(c.Left, c.Modes, kept.Cols+fresh), w.Temp(p.Right*c.Right, fresh)
+	for i := range mix.Data {
+		mix.Data[i] = random.NormFloat64()
 	}
-	q := kept.Resized(kept.Rows, kept.Cols+fresh.Cols)
-	q.SetBlock(0, kept.Cols, fresh)
-	w.QRInto(q, q, w.Temp(q.Cols, q.Cols))
+	rows.SetColumns(q.Tall(), 0, kept)
+	rows.Each(func(w *linalg.Work, lo, hi int) {
+		sum := w.Temp((hi-lo)*c.Modes, fresh)
+		for to, image := range p.images(w, left, c, lo, hi) {
+			w.Gemm(false, false, 1, image, mix.Band(to*c.Right, (to+1)*c.Right), float64(min(to, 1)), sum)
+		}
+		q.Band(lo, hi).Tall().SetBlock(0, kept.Cols, sum)
+	})
+	rows.QRInto(q.Tall(), q.Tall(), w.Temp(q.Right, q.Right))
+	rows.Gather(q.Data)
 	return q
 }
