@@ -118,7 +118,7 @@ func (c *cell) bound(samples []float64) {
 func (q *quadrature) measured(w *linalg.Work, loads linalg.Matrix, kind int) linalg.Matrix {
 	own := w.Temp(q.modes, loads.Rows)
 	simd.Transpose(loads.Rows, q.modes, loads.Data[kind*q.modes:], loads.Cols, own.Data, own.Cols)
-	return q.target.measure(w, false, own)
+	return q.target.measure(w, w.Undivided(q.modes), false, own)
 }
 
 // keptShare is the share of its panel below which a cell's halves are not kept. Each value of the sum meets a kink in another place.

@@ -59,11 +59,12 @@ func (m maximum) step(w *linalg.Work, site int, backward bool, carry linalg.Matr
 	if backward {
 		far = m.states(site)
 	}
-	rows := w.Temp(m.nodes(site), far*carry.Cols)
-	return newStep(rows, carry.Cols, 2*float64(rows.Rows*m.states(site)*carry.Cols), rows.Cols, func(_ *linalg.Work, lo, hi int) {
-		for q := lo; q < hi; q++ {
+	nodes := m.nodes(site)
+	return newStep(w, nodes, far, carry.Cols, 2*float64(nodes*m.states(site)*carry.Cols), far*carry.Cols, func(_ *linalg.Work, rows linalg.Matrix, first int) {
+		clear(rows.Data)
+		for q := range rows.Rows {
 			for left := range m.states(site) {
-				from, to, weight := left, max(left, m.levels[site][q]), 1.0
+				from, to, weight := left, max(left, m.levels[site][first+q]), 1.0
 				if site == len(m.levels)-1 {
 					to, weight = 0, m.outer[to]
 				}

@@ -98,9 +98,14 @@ func (p product) step(w *linalg.Work, site int, backward bool, carry linalg.Matr
 		out = out / cores[i][0].Left * cores[i][0].Right
 		largest = max(largest, out)
 	}
-	rows := w.Temp(len(s.channels)*s.points, far*out)
-	return newStep(rows, carry.Cols, flops*float64(s.points*len(s.links)), largest, func(w *linalg.Work, lo, hi int) {
+	flops *= float64(s.points * len(s.links))
+	return newStep(w, len(s.channels)*s.points, far*out/carry.Cols, carry.Cols, flops, largest, func(w *linalg.Work, rows linalg.Matrix, first int) {
 		c := contraction{cores: make([]tt.Core, len(cores)), cols: carry.Cols, stride: rows.Cols}
+		// A single link sets every entry.
+		if len(s.links) != 1 || far*len(s.channels) > 1 || len(cores) == 0 {
+			clear(rows.Data)
+			c.beta = 1
+		}
 		for _, l := range s.links {
 			from, to, top := l.from, l.to, l.channel*s.points
 			if backward {
@@ -111,8 +116,8 @@ func (p product) step(w *linalg.Work, site int, backward bool, carry linalg.Matr
 					c.cores[i] = cores[i][l.orders[f.slot]]
 				}
 			}
-			if c.lo, c.hi = max(lo-top, 0), min(hi-top, s.points); c.lo < c.hi {
-				c.add(w, rows.Data[top*rows.Cols+to*out:], carry.Data[from*in:][:in], l.values)
+			if c.lo, c.hi = max(first-top, 0), min(first+rows.Rows-top, s.points); c.lo < c.hi {
+				c.add(w, rows.Data[(top+c.lo-first)*rows.Cols+to*out:], carry.Data[from*in:][:in], l.values)
 			}
 		}
 	})
@@ -123,9 +128,11 @@ type contraction struct {
 	cores []tt.Core
 	// cols is the number of the carry's columns, and stride the distance between two points in the result.
 	cols, lo, hi, stride int
+	// beta multiplies what the result held before. It is 1 if there are no cores.
+	beta float64
 }
 
-// add adds the product at each point, times that point's entry of values (nil is all ones), to dst.
+// add adds the product at each point, times that point's entry of values (nil is all ones), to dst, which begins at point lo.
 // It takes the cores from the last to the first. Between two of them the array is indexed by
 //
 //	(left states of the cores to come, point, right states of the cores done, column)
@@ -160,11 +167,11 @@ func (c contraction) add(w *linalg.Work, dst, carry, values []float64) {
 			alpha = values[q]
 		}
 		if len(c.cores) == 0 {
-			linalg.Axpy(alpha, carry, dst[q*c.stride:][:rest])
+			linalg.Axpy(alpha, carry, dst[(q-c.lo)*c.stride:][:rest])
 			continue
 		}
 		core := c.cores[0]
 		simd.Gemm(true, false, core.Right, rest, core.Left, alpha, core.Data[q*core.Right:], core.Modes*core.Right,
-			carry[(q-c.lo)*across:], down, 1, dst[q*c.stride:], rest)
+			carry[(q-c.lo)*across:], down, c.beta, dst[(q-c.lo)*c.stride:], rest)
 	}
 }

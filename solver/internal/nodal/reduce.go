@@ -51,7 +51,7 @@ func integral(w *linalg.Work, s source, grids []*grid) linalg.Scaled {
 	carry, exp := linalg.Identity(1), s.exponent()
 	for j, g := range grids {
 		mark := w.Mark()
-		carry = s.step(w, j, false, carry).combined(w, linalg.Matrix{Rows: len(g.weights), Cols: 1, Data: g.weights})
+		carry = s.step(w, j, false, carry).combined(linalg.Matrix{Rows: len(g.weights), Cols: 1, Data: g.weights})
 		exp += tt.Rescale(carry.Data)
 		w.Release(mark)
 	}

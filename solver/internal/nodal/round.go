@@ -57,7 +57,6 @@ func round(ctx context.Context, w *linalg.Work, s source, targets []target, accu
 // rightBases makes the first two sweeps, and returns the right environment of each bond.
 func (r rounding) rightBases(width int) ([]environment, error) {
 	w, sites := r.w, len(r.targets)
-	random := rand.NewPCG(uint64(width), 0)
 	bonds := make([]environment, sites+1)
 	bonds[0].Matrix, bonds[sites].Matrix = linalg.Identity(1), linalg.Identity(1)
 	for j, t := range r.targets[:sites-1] {
@@ -65,27 +64,43 @@ func (r rounding) rightBases(width int) ([]environment, error) {
 			return nil, err
 		}
 		mark := w.Mark()
+		core := r.site(j, false, bonds[j])
 		rows := t.size(r.source.nodes(j)) * bonds[j].Cols
 		mix := w.Temp(rows, min(width, rows, r.source.states(j+1)))
-		for i := range mix.Data {
-			mix.Data[i] = float64(int64(random.Uint64())) / (1 << 63)
-		}
-		bonds[j+1] = r.advanced(bonds[j], r.source.step(w, j, false, bonds[j].Matrix), t, mix)
+		core.coordinates.Each(func(_ *linalg.Work, lo, hi int) {
+			for k := lo; k < hi; k++ {
+				draw(core.coordinates.Run(mix.Data, k, k+1), uint64(width), uint64(j)<<32|uint64(k))
+			}
+		})
+		bonds[j+1] = core.advanced(mix)
 		w.Release(mark)
 	}
 	for j := sites - 1; j > 0; j-- {
 		if err := w.Poll(r.ctx); err != nil {
 			return nil, err
 		}
-		mark, t := w.Mark(), r.targets[j]
-		core := r.source.step(w, j, true, bonds[j+1].Matrix)
-		seen := tall(t.measure(w, false, core.closed(w, bonds[j].Matrix)), bonds[j].Cols)
+		mark := w.Mark()
+		core := r.site(j, true, bonds[j+1])
+		seen := tall(core.measured(core.closed(w, bonds[j].Matrix)), bonds[j].Cols)
 		basis := w.Temp(seen.Rows, min(seen.Rows, seen.Cols))
-		w.QRInto(seen, basis, w.Temp(basis.Cols, seen.Cols))
-		bonds[j] = r.advanced(bonds[j+1], core, t, basis)
+		core.coordinates.QRInto(seen, basis, w.Temp(basis.Cols, seen.Cols))
+		bonds[j] = core.advanced(basis)
 		w.Release(mark)
 	}
 	return bonds, nil
+}
+
+// draw fills x with uniform numbers from -1 to 1. Sixteen bits for each are enough for a sketch.
+func draw(x []float64, seed1, seed2 uint64) {
+	var random rand.PCG
+	random.Seed(seed1, seed2)
+	var bits uint64
+	for i := range x {
+		if bits >>= 16; i%4 == 0 {
+			bits = random.Uint64()
+		}
+		x[i] = (float64(int16(bits)) + 0.5) / (1 << 15)
+	}
 }
 
 // truncated makes the last sweep. It returns nil if the bases prove too narrow.
@@ -94,15 +109,16 @@ func (r rounding) truncated(right []environment, width int, accuracy tt.Accuracy
 	defer w.Release(w.Mark())
 	out := tt.Blank(last+1, 0).In(w.Store)
 	left := environment{linalg.Identity(1), r.source.exponent()}
-	for j, t := range r.targets {
+	for j := range r.targets {
 		if err := w.Poll(r.ctx); err != nil {
 			return nil, err
 		}
 		mark, cols := w.Mark(), right[j+1].Cols
-		core := r.source.step(w, j, false, left.Matrix)
+		core := r.site(j, false, left)
 		values := core.closed(w, right[j+1].Matrix)
-		measured, modes := tall(t.measure(w, false, values), cols), t.modes(w, values)
-		norm := linalg.Norm(measured.Data)
+		measured := tall(core.measured(values), cols)
+		modes, rows := core.modes(values, measured), core.coordinates
+		norm := rows.Norm(measured.Data)
 		allowed := max(accuracy.Relative*norm, accuracy.Absolute.Over(linalg.Scaled{Frac: 1, Exp: left.exp + right[j+1].exp}))
 		switch {
 		case !linalg.Finite(norm):
@@ -110,11 +126,15 @@ func (r rounding) truncated(right []environment, width int, accuracy tt.Accuracy
 		case norm == 0 || j == last && norm <= allowed:
 			return tt.Zero(r.modes()), nil
 		case j == last:
+			rows.Gather(modes.Data)
 			out.Set(j, tt.FromModes(modes, left.Cols, 1))
 			out.Exp = left.exp
 			return out, nil
 		}
-		basis, rest, _ := tt.Accuracy{MaxRank: accuracy.MaxRank}.Split(w, measured, max(allowed/math.Sqrt(float64(last)), tt.Noise*norm))
+		basis, rest := rows.Truncated(measured, func(values []float64) int {
+			keep, _ := tt.Accuracy{MaxRank: accuracy.MaxRank}.Keep(values, max(allowed/math.Sqrt(float64(last)), tt.Noise*norm))
+			return keep
+		})
 		if cols == width && r.source.states(j+1) > width && basis.Cols+spare(basis.Cols) > width {
 			return nil, nil
 		}
@@ -124,9 +144,10 @@ func (r rounding) truncated(right []environment, width int, accuracy tt.Accuracy
 			linalg.Scale(1/size, rest.Row(k))
 		}
 		own := w.Temp(modes.Rows, left.Cols*rest.Rows)
-		w.Gemm(false, true, 1, tall(modes, cols), rest, 0, tall(own, rest.Rows))
+		rows.MulT(tall(modes, cols), rest, tall(own, rest.Rows))
+		rows.Gather(own.Data)
 		out.Set(j, tt.FromModes(own, left.Cols, rest.Rows))
-		left = r.advanced(left, core, t, basis)
+		left = core.advanced(basis)
 		w.Release(mark)
 	}
 	return out, nil
@@ -143,9 +164,51 @@ func (r rounding) modes() []int {
 // tall views an array as a matrix with the given number of columns.
 func tall(m linalg.Matrix, cols int) linalg.Matrix { return m.Shaped(m.Rows*m.Cols/cols, cols) }
 
-// advanced returns the environment after a step from the given one, for the functions in the
-// columns of basis, whose rows are (orthonormal coordinate, column of the step).
-func (r rounding) advanced(from environment, s *step, t target, basis linalg.Matrix) environment {
-	next := s.combined(r.w, t.measure(r.w, true, basis.Shaped(basis.Rows/from.Cols, from.Cols*basis.Cols)))
-	return environment{next, from.exp + tt.Rescale(next.Data)}
+// A site is a step of a rounding, with the target of its nodes.
+type site struct {
+	*step
+	w      *linalg.Work
+	target target
+	from   environment
+	// coordinates divides the target's orthonormal coordinates, and its modes. If those are the nodes, nothing is gathered between the two.
+	coordinates linalg.Division
+}
+
+func (r rounding) site(j int, backward bool, from environment) site {
+	s := site{step: r.source.step(r.w, j, backward, from.Matrix), w: r.w, target: r.targets[j], from: from}
+	if s.coordinates = s.Division; s.target.mixing().Rows > 0 {
+		// The work is a product with the nodes and a factorisation, on about as many columns as the step has.
+		entries := s.target.mixing().Rows * from.Cols * from.Cols
+		s.coordinates = r.w.Divide(s.target.mixing().Rows, float64(entries)*float64(2*s.rows.Rows+4*from.Cols), entries)
+	}
+	return s
+}
+
+// measured returns the orthonormal coordinates of some values at the nodes. Both are divided, but it completes the values if the target mixes them.
+func (s site) measured(values linalg.Matrix) linalg.Matrix {
+	if s.target.mixing().Rows > 0 {
+		s.Gather(values.Data)
+	}
+	return s.target.measure(s.w, s.coordinates, false, values)
+}
+
+// modes returns the result's modes, divided as the coordinates are, given what measured took and returned.
+func (s site) modes(values, measured linalg.Matrix) linalg.Matrix {
+	switch t := s.target; {
+	case t.test.Rows == 0:
+		return values
+	case t.metric.Rows == 0:
+		return measured.Shaped(t.test.Rows, values.Cols)
+	}
+	return times(s.w, s.coordinates, s.target.test, false, values)
+}
+
+// advanced returns the environment after the step, for the functions in the columns of
+// basis, whose rows are (orthonormal coordinate, column of the step) and are divided.
+func (s site) advanced(basis linalg.Matrix) environment {
+	if s.target.mixing().Rows > 0 {
+		s.coordinates.Gather(basis.Data)
+	}
+	next := s.combined(s.target.measure(s.w, s.Division, true, basis.Shaped(basis.Rows/s.cols, s.cols*basis.Cols)))
+	return environment{next, s.from.exp + tt.Rescale(next.Data)}
 }

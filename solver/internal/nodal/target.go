@@ -20,21 +20,24 @@ type target struct {
 	roots  []float64
 }
 
-// modes returns the result's modes, for the values in the columns of y.
-func (t target) modes(w *linalg.Work, y linalg.Matrix) linalg.Matrix {
-	return times(w, t.test, false, y)
+// mixing returns the matrix from the values to the orthonormal coordinates, which is empty if it is diagonal.
+func (t target) mixing() linalg.Matrix {
+	if t.metric.Rows > 0 {
+		return t.metric
+	}
+	return t.test
 }
 
-// measure applies the metric, or its transpose, to the columns of y.
-func (t target) measure(w *linalg.Work, transposed bool, y linalg.Matrix) linalg.Matrix {
-	switch {
-	case t.metric.Rows > 0:
-		return times(w, t.metric, transposed, y)
-	case t.roots == nil:
-		return times(w, t.test, transposed, y)
+// measure applies the metric, or its transpose, to the columns of y. The rows of the result are divided.
+// Those of y may be too, if the metric is diagonal.
+func (t target) measure(w *linalg.Work, rows linalg.Division, transposed bool, y linalg.Matrix) linalg.Matrix {
+	if t.roots == nil {
+		return times(w, rows, t.mixing(), transposed, y)
 	}
 	out := w.Temp(y.Rows, y.Cols)
-	simd.ScaleRows(y.Cols, t.roots, y.Data, y.Cols, out.Data, y.Cols)
+	rows.Each(func(_ *linalg.Work, lo, hi int) {
+		simd.ScaleRows(y.Cols, t.roots[lo:hi], y.Band(lo, hi).Data, y.Cols, out.Band(lo, hi).Data, y.Cols)
+	})
 	return out
 }
 
@@ -46,17 +49,18 @@ func (t target) size(values int) int {
 	return values
 }
 
-// times returns m or its transpose times y, in scratch. An empty m is the identity.
-func times(w *linalg.Work, m linalg.Matrix, transposed bool, y linalg.Matrix) linalg.Matrix {
+// times returns m or its transpose times y, in scratch and with divided rows. An empty m is the identity.
+func times(w *linalg.Work, rows linalg.Division, m linalg.Matrix, transposed bool, y linalg.Matrix) linalg.Matrix {
 	if m.Rows == 0 {
 		return y
 	}
-	rows := m.Rows
 	if transposed {
-		rows = m.Cols
+		given := m
+		m = w.Temp(m.Cols, m.Rows)
+		m.SetTranspose(given)
 	}
-	out := w.Temp(rows, y.Cols)
-	w.Gemm(transposed, false, 1, m, y, 0, out)
+	out := w.Temp(m.Rows, y.Cols)
+	rows.Mul(1, m, y, 0, out)
 	return out
 }
 
@@ -146,7 +150,7 @@ func measuredCore(w *linalg.Work, c tt.Core, t target) tt.Core {
 	defer w.Release(w.Mark())
 	out := tt.NewCore(c.Left, c.Modes, c.Right)
 	for a := range c.Left {
-		copy(out.Slice(a).Data, t.measure(w, false, c.Slice(a)).Data)
+		copy(out.Slice(a).Data, t.measure(w, w.Undivided(c.Modes), false, c.Slice(a)).Data)
 	}
 	return out
 }
