@@ -35,9 +35,10 @@ func (r *run) checkpoint() error {
 	var err error
 	failed := []float64{0}
 	r.count()
-	if r.opts.Team.Process() == 0 && r.opts.Checkpoint != nil {
-		freeGarbage()
-		defer freeGarbage()
+	r.work.Store.Lead(func() {
+		if r.opts.Checkpoint == nil {
+			return
+		}
 		arrays := state.Arrays{}
 		r.tally.Seconds = r.seconds()
 		if err = errors.Join(arrays.SetRecord(tallyName, r.tally), r.method.Save(arrays)); err == nil {
@@ -46,7 +47,7 @@ func (r *run) checkpoint() error {
 		if err != nil {
 			failed[0] = 1
 		}
-	}
+	})
 	r.opts.Team.Max(failed)
 	r.watch.saved, r.watch.unsaved = time.Now(), false
 	if failed[0] == 0 {

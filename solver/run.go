@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -51,7 +52,8 @@ func newRun(ctx context.Context, p *problem.Problem, opts Options) (*run, error)
 	if opts.Team == nil {
 		opts.Team = mpi.Alone(1)
 	}
-	r := &run{p: p, opts: opts, work: &linalg.Work{Team: opts.Team}, began: time.Now()}
+	r := &run{p: p, opts: opts, work: &linalg.Work{Team: opts.Team, Store: cmp.Or(opts.Store, linalg.NewStore(opts.Team))}, began: time.Now()}
+	r.opts.Resume = nil // The method takes what it needs, and the rest is garbage.
 	resume, err := r.restore(opts.Resume)
 	if err != nil {
 		return nil, err

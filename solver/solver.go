@@ -49,6 +49,8 @@ type Record struct {
 // several processes, every process calls Solve with the same problem and Resume.
 type Options struct {
 	Team *mpi.Team
+	// Store, if set, is the team's, and the result's solution stays divided in it. Otherwise each process gets the whole.
+	Store *linalg.Store
 	// Resume is the state that Checkpoint was given in an earlier solve of the same problem.
 	Resume state.Arrays
 	// Progress is called with each new row of the history.
@@ -58,7 +60,7 @@ type Options struct {
 	Poll func() Request
 	// Checkpoint is called on process 0: at the set interval, on request, and
 	// at the end of a solve, so that it can go on with a tighter tolerance.
-	// If it fails, Solve returns an error on every process.
+	// If it fails, Solve returns an error on every process. It must read divided arrays before it returns.
 	Checkpoint func(state.Arrays) error
 	// MemoryLimit, if not zero, is the number of bytes that this process may use. The solve stops short of it.
 	MemoryLimit uint64
@@ -114,5 +116,9 @@ func SolveContext(ctx context.Context, p *problem.Problem, opts Options) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	return r.solve(ctx)
+	res, err := r.solve(ctx)
+	if err == nil && opts.Store != r.work.Store {
+		res.Solution = res.Solution.Fetched()
+	}
+	return res, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"runtime/debug"
 	"runtime/metrics"
 	"time"
 )
@@ -29,7 +28,7 @@ const (
 	// firstCheckpoint is when a solve first saves itself. The gaps then double, up to solver.checkpoint_every.
 	firstCheckpoint = 2 * time.Second
 	// liveShare is the share of the memory limit that live data may fill. The rest is for the next
-	// large product, and for the copy of the solution that is made while it is saved.
+	// large product, and for garbage.
 	liveShare = 1.0 / 3
 )
 
@@ -101,15 +100,6 @@ func heapBytes(name string) uint64 {
 	sample := []metrics.Sample{{Name: name}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
-}
-
-// freeGarbage returns a large heap's garbage to the system. A file's arrays are too long for
-// the gaps that cores leave, so saving would otherwise add them to the solve's own peak.
-func freeGarbage() {
-	const large = 100 << 20
-	if heapBytes(held) > large {
-		debug.FreeOSMemory()
-	}
 }
 
 // exceeds reports whether live data fills more than its share of a limit. Zero is no limit.

@@ -44,7 +44,7 @@ func (s site) firstUpdate(out string) (loss float64, gradient []float64) {
 	rows := strings.Fields(strings.ReplaceAll(string(s.file(out, result.HistoryFile)), " ", ""))
 	loss, err := strconv.ParseFloat(strings.Split(rows[1], ",")[3], 64)
 	must(s.T, err)
-	gradient = s.checkpoint(out).State["adam.mean"]
+	gradient = s.checkpoint(out).State.Get("adam.mean")
 	if loss == 0 || floats.Norm(gradient, 2) == 0 {
 		s.Fatalf("the loss is %v and the gradient %v", loss, gradient)
 	}

@@ -3,20 +3,24 @@
 package checkpoint
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"tsmpi/internal/npz"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
 	"tsmpi/solver/state"
 )
 
-// Version is the format that Write writes. Decode also reads version 1, whose state the solver migrates.
+// Version is the format that Write writes. Scan also reads version 1, whose state the solver migrates.
 const Version = 2
 
 // The names of the arrays. Text is stored a byte to a number.
@@ -26,7 +30,7 @@ const (
 	methodName      = "method"
 	secondsName     = "seconds"
 	digestName      = "sha256"
-	statePrefix     = "state."
+	stateGroup      = "state"
 )
 
 // Checkpoint is a solve in mid-course.
@@ -41,59 +45,91 @@ type Checkpoint struct {
 
 // Write writes the file. The same checkpoint gives the same bytes.
 func (c *Checkpoint) Write(w io.Writer) error {
-	arrays := map[string][]float64{
-		versionName:     {Version},
-		fingerprintName: convert[float64]([]byte(c.Fingerprint)),
-		methodName:      convert[float64]([]byte(c.Method)),
-		secondsName:     {c.Seconds},
+	arrays := state.Arrays{}
+	arrays.Set(versionName, Version)
+	arrays.Set(fingerprintName, convert[float64]([]byte(c.Fingerprint))...)
+	arrays.Set(methodName, convert[float64]([]byte(c.Method))...)
+	arrays.Set(secondsName, c.Seconds)
+	arrays.SetGroup(stateGroup, c.State)
+	archive, sum := npz.NewWriter(w), digest{sha256.New()}
+	for _, name := range slices.Sorted(maps.Keys(arrays)) {
+		array := arrays[name]
+		sum.begin(name, array.Len())
+		err := archive.Add(name, npz.Stream{Len: array.Len(), Parts: func(yield func([]float64) bool) {
+			for part := range array.All() {
+				if sum.add(part); !yield(part) {
+					return
+				}
+			}
+		}})
+		if err != nil {
+			return err
+		}
 	}
-	for name, values := range c.State {
-		arrays[statePrefix+name] = values
-	}
-	arrays[digestName] = digest(arrays)
-	return npz.Write(w, arrays)
+	return cmp.Or(archive.Add(digestName, sum.numbers()), archive.Close())
 }
 
-// Decode returns the checkpoint in the bytes of a file, or what is wrong with it.
-func Decode(file []byte) (*Checkpoint, error) {
-	arrays, err := npz.Read(file)
+// partLength is how many numbers of a file are in memory at a time.
+const partLength = 1 << 18
+
+// Scan returns the checkpoint in a file of the given size without its State, or what is wrong with it. It hands the
+// state's arrays to visit in parts, in the order of their names, before it knows that they are sound.
+func Scan(file io.ReaderAt, size int64, visit func(name string, length int, part []float64)) (*Checkpoint, error) {
+	head, sum := map[string][]float64{}, digest{sha256.New()}
+	err := npz.Walk(file, size, partLength, func(p npz.Part) {
+		name, ofState := strings.CutPrefix(p.Name, stateGroup+".")
+		switch {
+		case ofState:
+			visit(name, p.Len, p.Values)
+		case slices.Contains([]string{versionName, fingerprintName, methodName, secondsName}, name):
+			head[name] = p.Values
+		case name == digestName:
+			head[name] = p.Values
+			return
+		default:
+			return // A user has added it.
+		}
+		if p.Offset == 0 {
+			sum.begin(p.Name, p.Len)
+		}
+		sum.add(p.Values)
+	})
 	if err != nil {
 		return nil, err
 	}
-	if version := arrays[versionName]; len(version) == 1 && version[0] != 1 && version[0] != Version {
+	if version := head[versionName]; len(version) == 1 && version[0] != 1 && version[0] != Version {
 		return nil, fmt.Errorf("the file has format %v, and this tsmpi reads formats up to %d; use the tsmpi that wrote it", version[0], Version)
 	}
-	stored := arrays[digestName]
-	// The digest does not cover itself, nor what a user has added to the file.
-	maps.DeleteFunc(arrays, func(name string, _ []float64) bool {
-		return !strings.HasPrefix(name, statePrefix) && !slices.Contains([]string{versionName, fingerprintName, methodName, secondsName}, name)
-	})
-	if !slices.Equal(stored, digest(arrays)) || len(arrays[secondsName]) != 1 {
+	if !slices.Equal(head[digestName], sum.numbers()) || len(head[secondsName]) != 1 {
 		return nil, errors.New("the file is damaged or is not a checkpoint: its checksum does not match")
 	}
-	c := &Checkpoint{
-		Fingerprint: string(convert[byte](arrays[fingerprintName])),
-		Method:      problem.Method(convert[byte](arrays[methodName])),
-		Seconds:     arrays[secondsName][0],
-		State:       state.Arrays{},
-	}
-	for name, values := range arrays {
-		if name, ok := strings.CutPrefix(name, statePrefix); ok {
-			c.State[name] = values
-		}
-	}
-	return c, nil
+	return &Checkpoint{
+		Fingerprint: string(convert[byte](head[fingerprintName])),
+		Method:      problem.Method(convert[byte](head[methodName])),
+		Seconds:     head[secondsName][0],
+	}, nil
 }
 
-// digest covers the arrays' names and number, which a zip archive's own checksums do not.
-func digest(arrays map[string][]float64) []float64 {
-	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		fmt.Fprintf(hash, "%s %d\n", name, len(arrays[name]))
-		_ = npz.WriteFloats(hash, arrays[name]) // A hash takes every write.
+// Decode returns the whole checkpoint in the bytes of a file, or what is wrong with it.
+func Decode(file []byte) (*Checkpoint, error) {
+	arrays := state.Arrays{}
+	c, err := Scan(bytes.NewReader(file), int64(len(file)), func(name string, _ int, part []float64) {
+		arrays[name] = append(arrays[name], linalg.Keep(part))
+	})
+	if err == nil {
+		c.State = arrays
 	}
-	return convert[float64](hash.Sum(nil))
+	return c, err
 }
+
+// digest covers the arrays in the order of their names, with those names and their lengths, which a zip archive's own checksums do not.
+type digest struct{ hash hash.Hash }
+
+func (d digest) begin(name string, length int) { fmt.Fprintf(d.hash, "%s %d\n", name, length) }
+
+func (d digest) add(values []float64) { _ = npz.WriteFloats(d.hash, values) } // A hash takes every write.
+
+func (d digest) numbers() []float64 { return convert[float64](d.hash.Sum(nil)) }
 
 func convert[To, From byte | float64](from []From) []To {
 	to := make([]To, len(from))

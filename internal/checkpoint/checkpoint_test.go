@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"tsmpi/internal/npz"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
 	"tsmpi/solver/state"
 )
@@ -17,9 +18,9 @@ import (
 var sample = &Checkpoint{
 	Fingerprint: "0123abcd", Method: problem.Adam, Seconds: 12.5,
 	State: state.Arrays{
-		"adam.mean": {1, -0.1, 5e-324, math.MaxFloat64, math.Inf(1)},
-		"seconds":   {3},
-		"empty":     {},
+		"adam.mean": {linalg.Keep([]float64{1, -0.1, 5e-324, math.MaxFloat64, math.Inf(1)})},
+		"seconds":   {linalg.Keep([]float64{3})},
+		"empty":     {linalg.Keep([]float64{})},
 	},
 }
 

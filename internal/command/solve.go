@@ -4,16 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"time"
 
-	"tsmpi/internal/checkpoint"
 	"tsmpi/internal/limits"
 	"tsmpi/internal/progress"
 	"tsmpi/internal/result"
 	"tsmpi/job"
 	"tsmpi/simd"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver"
 	"tsmpi/solver/state"
 	"tsmpi/solver/verify"
@@ -36,6 +37,7 @@ type solve struct {
 	memory  limits.Memory
 	poll    func() solver.Request
 	job     *job.Job
+	store   *linalg.Store
 	folder  *result.Folder
 	display *progress.Display
 	// began is when the solve would have begun, had it never been interrupted.
@@ -75,12 +77,9 @@ func (v *solve) solveCase(file *job.File, index int) (err error) {
 	if err := s.agree(v.Source.blame(err)); err != nil {
 		return err
 	}
-	var resume []byte
+	v.store = linalg.NewStore(s.team)
 	if err := s.lead(func() (err error) {
 		v.folder, err = result.Open(v.Out, v.job, result.Options{Resume: v.Resume, Force: v.Force, Note: v.note})
-		if err == nil {
-			resume = v.folder.Checkpoint()
-		}
 		return err
 	}); err != nil {
 		return err
@@ -88,31 +87,44 @@ func (v *solve) solveCase(file *job.File, index int) (err error) {
 	if s.leads() {
 		defer v.folder.Close()
 	}
-	res, err := v.run(s.team.Broadcast(resume))
+	res, err := v.run()
 	if err = s.agree(v.Source.blame(err)); statusOf(err) == statusUsage {
 		return errors.Join(err, s.lead(v.folder.DiscardCheckpoint))
 	} else if err != nil {
 		return err
 	}
+	run := &result.Run{
+		Name: v.Source.name(), Job: v.job, Result: res,
+		ISA: simd.Active().String(), Version: v.version, Processes: v.team.Processes(), Threads: v.team.Threads(),
+	}
+	divided := res.Solution.Divided()
+	if divided {
+		v.compare(run)
+		run.Draw()
+	}
 	traffic := s.team.Traffic()
 	most := []float64{limits.PeakMemory(), float64(traffic.Messages), float64(traffic.Bytes)}
 	s.team.Max(most)
-	return s.lead(func() error {
-		return v.save(res, result.Use{PeakMemory: int64(most[0]), Messages: int64(most[1]), MessageBytes: int64(most[2])})
+	run.Use = result.Use{PeakMemory: int64(most[0]), Messages: int64(most[1]), MessageBytes: int64(most[2])}
+	v.store.Lead(func() {
+		if !divided {
+			v.compare(run)
+		}
+		err = v.save(run)
 	})
+	runtime.KeepAlive(res) // Process 0 fetches the others' shares of it.
+	return s.agree(err)
 }
 
-// run calls the solver, from a checkpoint file if there is one.
-func (v *solve) run(resume []byte) (*solver.Result, error) {
-	options := solver.Options{Team: v.team, Poll: v.poll, Checkpoint: v.checkpoint, MemoryLimit: uint64(v.memory.Bytes)}
+// run calls the solver, from the checkpoint if that was asked for.
+func (v *solve) run() (*solver.Result, error) {
+	options := solver.Options{Team: v.team, Store: v.store, Poll: v.poll, Checkpoint: v.checkpoint, MemoryLimit: uint64(v.memory.Bytes)}
 	v.began = time.Now()
-	if len(resume) > 0 {
-		c, err := checkpoint.Decode(resume)
-		if err != nil {
+	if v.Resume {
+		var err error
+		if options.Resume, err = v.resume(); err != nil {
 			return nil, err
 		}
-		options.Resume = c.State
-		v.began = v.began.Add(-time.Duration(c.Seconds * float64(time.Second)))
 	}
 	if v.leads() && !v.Quiet {
 		fmt.Fprintf(v.stderr, "solving %s in %s by %s, on %s\n", v.Source.name(),
@@ -140,23 +152,24 @@ func (v *solve) note(format string, args ...any) {
 	fmt.Fprintf(v.stderr, "tsmpi: "+format+"\n", args...)
 }
 
-// save writes and prints the result, and returns the solve's verdict as an error.
-func (v *solve) save(res *solver.Result, use result.Use) error {
-	run := &result.Run{
-		Name: v.Source.name(), Job: v.job, Result: res,
-		ISA: simd.Active().String(), Version: v.version, Processes: v.team.Processes(), Threads: v.team.Threads(), Use: use,
-	}
-	exacts := make([]*verify.Exact, len(v.job.Exacts))
+// compare sets a run's true error, if the job has an exact solution.
+func (v *solve) compare(run *result.Run) {
+	res, exacts := run.Result, make([]*verify.Exact, len(v.job.Exacts))
 	for k, exact := range v.job.Exacts {
 		exacts[k] = (*verify.Exact)(exact)
 	}
 	if slices.ContainsFunc(exacts, func(e *verify.Exact) bool { return e != nil }) {
 		if distance, err := verify.Largest(res.Solution, exacts, res.Solution.End()); err == nil {
 			run.Distance = &distance
-		} else {
+		} else if v.leads() {
 			v.note("no true error is reported: equation.exact: %v", err)
 		}
 	}
+}
+
+// save writes and prints the result, and returns the solve's verdict as an error.
+func (v *solve) save(run *result.Run) error {
+	res := run.Result
 	saved, err := v.folder.Save(run)
 	if err != nil {
 		return err

@@ -3,12 +3,10 @@ package npz
 
 import (
 	"archive/zip"
-	"bufio"
-	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -18,27 +16,43 @@ import (
 	"codeberg.org/sbinet/npyio/npy"
 )
 
-// maxGrowth is how many bytes larger than its file an archive may be once
-// unpacked. Write does not compress, so this limits only files from elsewhere.
-const maxGrowth = 256 << 20
-
 // epoch dates every entry. It is the first day that a zip archive can hold.
 var epoch = time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// Write writes the arrays, each a float64, an int64, a slice of either or an Array. The
+// Write writes the arrays, each a float64, an int64, a slice of either, an Array or a Stream. The
 // same arrays always give the same bytes.
 func Write[V any](w io.Writer, arrays map[string]V) error {
-	archive := zip.NewWriter(w)
+	archive := NewWriter(w)
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: zip.Store, Modified: epoch})
-		if err != nil {
-			return err
-		}
-		if err := Encode(entry, arrays[name]); err != nil {
+		if err := archive.Add(name, arrays[name]); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
+}
+
+// Writer writes a file one array at a time.
+type Writer struct{ archive *zip.Writer }
+
+// NewWriter begins a file.
+func NewWriter(w io.Writer) Writer { return Writer{zip.NewWriter(w)} }
+
+// Add writes an array of a type that Write takes.
+func (w Writer) Add(name string, array any) error {
+	entry, err := w.archive.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: zip.Store, Modified: epoch})
+	if err != nil {
+		return err
+	}
+	return Encode(entry, array)
+}
+
+// Close ends the file.
+func (w Writer) Close() error { return w.archive.Close() }
+
+// Stream is a list of Len numbers that come in parts.
+type Stream struct {
+	Len   int
+	Parts iter.Seq[[]float64]
 }
 
 // Array is numbers in row-major order, with their shape.
@@ -59,6 +73,8 @@ func Encode(w io.Writer, array any) error {
 		kind = "<i8"
 	case []float64:
 		shape = fmt.Sprintf("(%d,)", len(typed))
+	case Stream:
+		shape = fmt.Sprintf("(%d,)", typed.Len)
 	case []int64:
 		kind, shape = "<i8", fmt.Sprintf("(%d,)", len(typed))
 	default:
@@ -70,8 +86,16 @@ func Encode(w io.Writer, array any) error {
 	if _, err := fmt.Fprintf(w, "%s\x01\x00%c\x00%-*s\n", npy.Magic[:], length, length-1, header); err != nil {
 		return err
 	}
-	if floats, ok := array.([]float64); ok {
-		return WriteFloats(w, floats)
+	switch typed := array.(type) {
+	case []float64:
+		return WriteFloats(w, typed)
+	case Stream:
+		for part := range typed.Parts {
+			if err := WriteFloats(w, part); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	return binary.Write(w, binary.LittleEndian, array)
 }
@@ -91,79 +115,4 @@ func WriteFloats(w io.Writer, values []float64) error {
 		}
 	}
 	return nil
-}
-
-// ReadFloats undoes WriteFloats.
-func ReadFloats(r io.Reader, values []float64) error {
-	buffer := make([]byte, 8*min(chunk, len(values)))
-	for part := range slices.Chunk(values, chunk) {
-		if _, err := io.ReadFull(r, buffer[:8*len(part)]); err != nil {
-			return err
-		}
-		for i := range part {
-			part[i] = math.Float64frombits(binary.LittleEndian.Uint64(buffer[8*i : 8*i+8]))
-		}
-	}
-	return nil
-}
-
-// Read is ReadAt for a file in memory.
-func Read(file []byte) (map[string][]float64, error) {
-	return ReadAt(bytes.NewReader(file), int64(len(file)))
-}
-
-// ReadAt returns the arrays of a file, flat and as float64. It verifies each
-// one's checksum, and allocates in proportion to what the file can fill. It passes
-// over entries that are not real numbers, such as a note that a user has added.
-func ReadAt(file io.ReaderAt, size int64) (map[string][]float64, error) {
-	archive, err := zip.NewReader(file, size)
-	if err != nil {
-		return nil, fmt.Errorf("the file is damaged or is not an npz archive: %w", err)
-	}
-	room := uint64(size) + maxGrowth
-	for _, entry := range archive.File {
-		if entry.UncompressedSize64 > room {
-			return nil, fmt.Errorf("the file is damaged or too tightly packed: it claims to unpack to over %d MiB more than its size", maxGrowth>>20)
-		}
-		room -= entry.UncompressedSize64
-	}
-	arrays := make(map[string][]float64, len(archive.File))
-	for _, entry := range archive.File {
-		name, isArray := strings.CutSuffix(entry.Name, ".npy")
-		if !isArray {
-			continue
-		}
-		switch values, err := readEntry(entry); {
-		case err == nil:
-			arrays[name] = values
-		case !errors.Is(err, errNotReal):
-			return nil, fmt.Errorf("array %q is damaged: %w", name, err)
-		}
-	}
-	return arrays, nil
-}
-
-func readEntry(entry *zip.File) ([]float64, error) {
-	r, err := entry.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	// The checksum is verified on reaching the end.
-	in := bufio.NewReader(r)
-	if shape, length := PlainHeader(in); len(shape) == 1 && uint64(length+8*shape[0]) == entry.UncompressedSize64 {
-		values := make([]float64, shape[0])
-		_, _ = in.Discard(length) // It has been peeked at.
-		if err := ReadFloats(in, values); err != nil {
-			return nil, err
-		}
-		_, err := io.Copy(io.Discard, in)
-		return values, err
-	}
-	data, err := io.ReadAll(in)
-	if err != nil {
-		return nil, err
-	}
-	_, values, err := Decode(data)
-	return values, err
 }

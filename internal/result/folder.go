@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -40,10 +39,9 @@ type contents struct {
 	// summary is nil if there was no result of ours.
 	summary *Summary
 	job     []byte
-	// checkpoint is nil if checkpointFile is, or if damage says why it is unreadable.
-	checkpoint     *checkpoint.Checkpoint
-	checkpointFile []byte
-	damage         error
+	// checkpoint, which lacks its state, is nil if there was none, or if damage says why it is unreadable.
+	checkpoint *checkpoint.Checkpoint
+	damage     error
 	// foreign lists the entries that tsmpi did not write. Hidden ones do not count.
 	foreign []string
 }
@@ -58,6 +56,9 @@ func Open(dir string, j *job.Job, options Options) (*Folder, error) {
 	f := &Folder{store: s, job: j, options: options}
 	if err = f.inspect(); err == nil {
 		err = f.admit()
+	}
+	if err == nil && f.earlier.checkpoint != nil {
+		err = s.keepEarlier(CheckpointFile)
 	}
 	if err != nil {
 		s.close()
@@ -76,9 +77,7 @@ func (f *Folder) inspect() error {
 		e.summary = parseSummary(file)
 		e.job, _ = os.ReadFile(f.store.path(JobFile)) // Without it, no job is the very same.
 	}
-	if e.checkpointFile, e.damage = os.ReadFile(f.store.path(CheckpointFile)); e.damage == nil {
-		e.checkpoint, e.damage = checkpoint.Decode(e.checkpointFile)
-	} else if errors.Is(e.damage, fs.ErrNotExist) {
+	if e.checkpoint, e.damage = f.ScanCheckpoint(func(string, int, []float64) {}); errors.Is(e.damage, fs.ErrNotExist) {
 		e.damage = nil
 	}
 	for _, entry := range entries {
@@ -92,12 +91,18 @@ func (f *Folder) inspect() error {
 	return nil
 }
 
-// Checkpoint returns the file to resume from, or nil if that was not asked for.
-func (f *Folder) Checkpoint() []byte {
-	if !f.options.Resume {
-		return nil
+// ScanCheckpoint is checkpoint.Scan for the folder's.
+func (f *Folder) ScanCheckpoint(visit func(name string, length int, part []float64)) (*checkpoint.Checkpoint, error) {
+	file, err := os.Open(f.store.path(CheckpointFile))
+	if err != nil {
+		return nil, err
 	}
-	return f.earlier.checkpointFile
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return checkpoint.Scan(file, info.Size(), visit)
 }
 
 // SaveCheckpoint replaces the checkpoint with the state of a solve that has run for so long.
@@ -124,7 +129,7 @@ func (f *Folder) DiscardCheckpoint() error {
 	case f.earlier.checkpoint == nil:
 		return os.Remove(f.store.path(CheckpointFile))
 	}
-	return f.store.write(bytesOf(f.earlier.checkpointFile), CheckpointFile)
+	return f.store.write(copyOf(f.store.path(earlierFile)), CheckpointFile)
 }
 
 // Save writes the files of a run in place of the earlier result, and reports
@@ -165,4 +170,8 @@ func (f *Folder) setAside(names ...string) error {
 	return nil
 }
 
-func hash(file []byte) string { return fmt.Sprintf("%x", sha256.Sum256(file)) }
+// hashes reports whether a file has the given SHA-256.
+func hashes(path, want string) bool {
+	sum := sha256.New()
+	return copyOf(path)(sum) == nil && hex.EncodeToString(sum.Sum(nil)) == want
+}

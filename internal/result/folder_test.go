@@ -11,6 +11,7 @@ import (
 
 	"tsmpi/basis"
 	"tsmpi/job"
+	"tsmpi/simd/linalg"
 	"tsmpi/solver"
 	"tsmpi/solver/problem"
 	"tsmpi/solver/solution"
@@ -35,7 +36,7 @@ func (a attempt) run(t *testing.T, dir string) (saved bool, err error) {
 		return false, err
 	}
 	defer f.Close()
-	must(t, f.SaveCheckpoint(state.Arrays{"estimate": {a.estimate}}, a.seconds))
+	must(t, f.SaveCheckpoint(state.Arrays{"estimate": {linalg.Keep([]float64{a.estimate})}}, a.seconds))
 	if a.status == "" {
 		return false, nil
 	}
@@ -169,7 +170,7 @@ func TestDiscardCheckpoint(t *testing.T) {
 		before := snapshot(t, dir)
 		f, _, err := accurate.open(dir)
 		must(t, err)
-		must(t, f.SaveCheckpoint(state.Arrays{"bad": {1}}, 1))
+		must(t, f.SaveCheckpoint(state.Arrays{"bad": {linalg.Keep([]float64{1})}}, 1))
 		must(t, f.DiscardCheckpoint())
 		f.Close()
 		if !maps.Equal(before, snapshot(t, dir)) {

@@ -34,7 +34,7 @@ func (f *Folder) admit() error {
 	}
 	const remedy = "choose another folder with --out, or replace it with --force"
 	dir, e, tolerance := f.store.dir, f.earlier, f.job.Problem.Settings.Tolerance
-	finished := e.summary.complete() && e.summary.Checkpoint == hash(e.checkpointFile)
+	finished := e.summary.complete() && hashes(f.store.path(CheckpointFile), e.summary.Checkpoint)
 	switch {
 	case e.summary != nil && !f.job.Matches(e.summary.Fingerprint):
 		return refuse("%s holds the result of a different problem; %s", dir, remedy)

@@ -1,10 +1,13 @@
 package result
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
 
+	"tsmpi/internal/limits"
 	"tsmpi/internal/report"
 	"tsmpi/job"
 	"tsmpi/solver"
@@ -35,6 +38,8 @@ type Run struct {
 	ISA, Version       string
 	Processes, Threads int
 	Use                Use
+	// page is the report, if Draw has made it.
+	page content
 }
 
 // Use is the most that any one process used in a run: memory, and exchanges with the others.
@@ -44,18 +49,34 @@ type Use struct {
 	MessageBytes int64 `json:"busiest_process_message_bytes"`
 }
 
+// Draw makes the report now, and not while the run is saved. All processes must do so if they have divided the solution.
+func (r *Run) Draw() {
+	var page bytes.Buffer
+	err := r.writeReport(&page)
+	r.page = func(w io.Writer) error { return cmp.Or(err, bytesOf(page.Bytes())(w)) }
+}
+
+func (r *Run) writeReport(w io.Writer) error {
+	if r.page != nil {
+		return r.page(w)
+	}
+	return report.Write(w, report.Run{
+		Name: r.Name, Equation: r.Job.Equation, Job: string(r.Job.Text), Outputs: r.Job.Problem.Outputs,
+		Tolerance: r.Job.Problem.Settings.Tolerance, Result: r.Result, Distance: r.Distance,
+	})
+}
+
 // files returns the content of each of resultFiles.
 func (r *Run) files(summary *Summary) map[string]content {
-	page := report.Run{
-		Name: r.Name, Equation: r.Job.Equation, Job: string(r.Job.Text), Outputs: r.Job.Problem.Outputs,
-		Tolerance: summary.Tolerance, Result: r.Result, Distance: r.Distance,
-	}
 	return map[string]content{
-		SummaryFile:  summary.write,
+		SummaryFile: func(w io.Writer) error {
+			summary.PeakMemory = max(summary.PeakMemory, int64(limits.PeakMemory()))
+			return summary.write(w)
+		},
 		SolutionFile: r.Result.Solution.Write,
 		HistoryFile:  func(w io.Writer) error { return writeHistory(w, r.Result.History) },
 		JobFile:      bytesOf(r.Job.Text),
-		ReportFile:   func(w io.Writer) error { return report.Write(w, page) },
+		ReportFile:   r.writeReport,
 	}
 }
 

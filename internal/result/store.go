@@ -20,6 +20,7 @@ import (
 const (
 	stagingFolder = ".tsmpi-staging"
 	readyFolder   = ".tsmpi-ready"
+	earlierFile   = ".tsmpi-earlier"
 )
 
 // store is a locked directory in which resultFiles are replaced as one.
@@ -62,6 +63,7 @@ func openStore(dir string) (*store, error) {
 func (s *store) close() {
 	if s.lock.check() == nil {
 		os.RemoveAll(s.path(stagingFolder))
+		os.Remove(s.path(earlierFile))
 	}
 	s.lock.release()
 	for _, dir := range s.created {
@@ -82,6 +84,21 @@ func bytesOf(data []byte) content {
 		return err
 	}
 }
+
+func copyOf(path string) content {
+	return func(w io.Writer) error {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(w, file)
+		return err
+	}
+}
+
+// keepEarlier copies a file to earlierFile, where it stays until the store is closed.
+func (s *store) keepEarlier(name string) error { return s.write(copyOf(s.path(name)), earlierFile) }
 
 // write replaces one file, atomically and durably.
 func (s *store) write(c content, names ...string) error {
@@ -132,19 +149,20 @@ func (s *store) setAside(name string, note func(format string, args ...any)) err
 }
 
 // stage writes the files of a new result. The report is mostly arithmetic, and is made while the others go to disk.
-func (s *store) stage(files map[string]content) error {
-	others := make(chan error, 1)
-	go func() {
-		var err error
-		for _, name := range resultFiles {
-			if name != ReportFile && err == nil {
-				err = s.write(files[name], stagingFolder, name)
-			}
+// The summary comes last, since it tells how much memory all that took.
+func (s *store) stage(files map[string]content) (err error) {
+	write := func(name string) error { return s.write(files[name], stagingFolder, name) }
+	reported := make(chan error, 1)
+	go func() { reported <- write(ReportFile) }()
+	for _, name := range resultFiles {
+		if name != ReportFile && name != SummaryFile && err == nil {
+			err = write(name)
 		}
-		others <- err
-	}()
-	err := s.write(files[ReportFile], stagingFolder, ReportFile)
-	return cmp.Or(<-others, err)
+	}
+	if err := cmp.Or(err, <-reported); err != nil {
+		return err
+	}
+	return write(SummaryFile)
 }
 
 // commit makes the staged files the result, for install to move into place.

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"weak"
@@ -49,6 +50,25 @@ type Kept struct {
 
 // Keep returns data as it is.
 func Keep(data []float64) Kept { return Kept{data: data} }
+
+// Pieces is a long array, which need never be whole in memory.
+type Pieces []Kept
+
+// Len returns the number of entries.
+func (p Pieces) Len() (n int) {
+	for _, piece := range p {
+		n += piece.Len()
+	}
+	return n
+}
+
+// All yields each piece in turn.
+func (p Pieces) All() iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		for i := 0; i < len(p) && yield(p[i].Fetch()); i++ {
+		}
+	}
+}
 
 // NewStore returns the store of a team, which is nil if that has one process.
 func NewStore(team Team) *Store {
@@ -110,11 +130,11 @@ func (k Kept) Fetch() []float64 {
 	}
 	s, number := k.share.store, k.share.number
 	switch {
-	case s.apart:
-		panic("linalg: a stowed array is fetched within divided work")
 	case s.leading:
 		s.team.Sum([]float64{float64(number)})
 		return k.share.gather()
+	case s.apart:
+		panic("linalg: a stowed array is fetched within divided work")
 	}
 	if i := slices.IndexFunc(s.recent[:], func(w whole) bool { return w.number == number }); i >= 0 {
 		s.remember(i, s.recent[i])

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"tsmpi/simd/linalg"
 )
 
 // maxCount bounds every size in a file, so that a product of three fits an int.
@@ -12,8 +13,10 @@ const maxCount = 1 << 20
 // arrays takes numbers off the front of each array, and keeps the first fault.
 type arrays struct {
 	rest map[string][]float64
-	used []string
-	err  error
+	// cores has the pieces of the array of that name which are not yet in rest.
+	cores linalg.Pieces
+	used  []string
+	err   error
 }
 
 func (r *arrays) fail(name, fault string) {
@@ -38,6 +41,17 @@ func (r *arrays) take(name string, n int) []float64 {
 	}
 	r.rest[name] = values[n:]
 	return values[:n:n]
+}
+
+// takeCore is take for the array of cores, which it fetches as far as it needs. The result keeps no piece alive.
+func (r *arrays) takeCore(n int) []float64 {
+	if r.cores == nil {
+		return r.take("cores", n)
+	}
+	for ; len(r.rest["cores"]) < n && len(r.cores) > 0; r.cores = r.cores[1:] {
+		r.rest["cores"] = append(r.rest["cores"], r.cores[0].Fetch()...)
+	}
+	return slices.Clone(r.take("cores", n))
 }
 
 func (r *arrays) number(name string) float64 {
@@ -67,7 +81,7 @@ func (r *arrays) more(name string) bool { return r.err == nil && len(r.rest[name
 // finish returns the first fault, which may be that an array that was read has numbers left.
 func (r *arrays) finish() error {
 	for _, name := range r.used {
-		if r.more(name) {
+		if r.more(name) || name == "cores" && len(r.cores) > 0 {
 			r.fail(name, "is too long")
 		}
 	}

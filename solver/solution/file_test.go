@@ -58,7 +58,7 @@ func TestRoundTrip(t *testing.T) {
 			t.Errorf("%+v: other bytes when written again", shape)
 		}
 		packed := solution.Pack(s.States[0].Fields)
-		fields, err := solution.Unpack(packed, s.Dim()+1)
+		fields, err := solution.Unpack(packed, s.Dim()+1, nil)
 		if must(t, err); !reflect.DeepEqual(solution.Pack(fields), packed) {
 			t.Errorf("%+v: other numbers when packed again", shape)
 		}

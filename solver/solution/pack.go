@@ -3,10 +3,13 @@ package solution
 import (
 	"maps"
 	"math"
+	"slices"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/state"
 )
 
-// Pack returns fields as the named arrays that a file has for them. A checkpoint stores them so.
-func Pack(fields []Field) map[string][]float64 {
+// Pack returns fields as the named arrays that a file has for them. A checkpoint stores them so. It copies no core, and fetches none.
+func Pack(fields []Field) state.Arrays {
 	w := newWriter(nil)
 	w.fields(fields)
 	for name, wholes := range w.wholes {
@@ -15,12 +18,28 @@ func Pack(fields []Field) map[string][]float64 {
 			w.real(name, float64(v))
 		}
 	}
-	return w.reals
+	packed := state.Arrays{}
+	for name, values := range w.reals {
+		packed.Set(name, values...)
+	}
+	for _, c := range w.cores {
+		packed["cores"] = append(packed["cores"], c.train.Entries(c.site))
+	}
+	return packed
 }
 
 // Unpack is the inverse of Pack, given the number of sites. It says what is wrong with arrays that Pack cannot have made.
-func Unpack(packed map[string][]float64, sites int) (fields []Field, err error) {
-	r := &reader{arrays: arrays{rest: maps.Clone(packed)}, version: Version, dim: sites - 1}
+// Large fields are divided in the store.
+func Unpack(packed state.Arrays, sites int, store *linalg.Store) (fields []Field, err error) {
+	r := &reader{arrays: arrays{rest: map[string][]float64{}}, version: Version, dim: sites - 1}
+	for _, name := range slices.Sorted(maps.Keys(packed)) {
+		if name != "cores" {
+			r.rest[name] = packed.Get(name)
+		}
+	}
+	if r.cores = packed["cores"]; store.Pays(r.cores.Len()) {
+		r.store = store
+	}
 	for r.tables(); r.more("slabs"); {
 		fields = append(fields, r.field(r.whole("slabs", 1, math.MaxInt32)))
 	}

@@ -27,6 +27,8 @@ type reader struct {
 	mask    cpfactor.Mask
 	spaces  []basis.Space
 	weights []linalg.Matrix
+	// store, if set, is where the slabs are divided.
+	store *linalg.Store
 }
 
 // Read returns the solution in the bytes of an npz file, or what is wrong with it.
@@ -168,7 +170,7 @@ func (r *reader) spaceArray() string {
 }
 
 func (r *reader) slab() Slab {
-	slab := Slab{Train: tt.New(r.exponent("chain_exponent")), Mask: r.mask}
+	slab := Slab{Train: tt.Blank(r.dim+1, r.exponent("chain_exponent")).In(r.store), Mask: r.mask}
 	if r.version > 1 {
 		slab.Mask = cpfactor.Mask(r.whole("interactions", 0, math.MaxInt32))
 	}
@@ -187,9 +189,9 @@ func (r *reader) slab() Slab {
 			r.fail(r.spaceArray(), "gives time another basis than Legendre's")
 		}
 		slab.Spaces, slab.Weights, slab.Laws = append(slab.Spaces, space), append(slab.Weights, weight), append(slab.Laws, law)
-		core, factor := tt.Core{Left: left, Modes: n, Right: right, Data: r.take("cores", left*n*right)}, tt.Core{Left: rank, Modes: n, Right: 1, Data: r.take("factors", rank*n)}
+		core, factor := tt.Core{Left: left, Modes: n, Right: right, Data: r.takeCore(left * n * right)}, tt.Core{Left: rank, Modes: n, Right: 1, Data: r.take("factors", rank*n)}
 		if r.err == nil {
-			slab.Train.Append(inColumns(r.of(space), core, true))
+			slab.Train.Set(j, inColumns(r.of(space), core, true))
 			cp.Factors = append(cp.Factors, inColumns(r.of(space), factor, true).Wide())
 		}
 		left = right
@@ -199,6 +201,9 @@ func (r *reader) slab() Slab {
 	}
 	if rank > 0 {
 		slab.Components = cp
+	}
+	if r.store != nil {
+		slab.Train = slab.Train.Stowed(r.store)
 	}
 	return slab
 }

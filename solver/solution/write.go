@@ -1,14 +1,17 @@
 package solution
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
 	"tsmpi/basis"
 	"tsmpi/internal/npz"
 	"tsmpi/simd/linalg"
+	"tsmpi/tt"
 )
 
 // Version is the format of solution.npz that Write writes, and the newest that
@@ -23,10 +26,19 @@ type writer struct {
 	spaces  map[string]int
 	weights map[*float64]int
 	layout
+	// cores are nearly all of a file, so they stay where they are until they are written.
+	cores []placedCore
+}
+
+// placedCore is a site of a train, with the layout's matrix for its space.
+type placedCore struct {
+	train   *tt.Train
+	site    int
+	columns linalg.Matrix
 }
 
 func newWriter(l layout) *writer {
-	return &writer{map[string][]int64{"weight_size": nil}, map[string][]float64{"weights": nil}, map[string]int{}, map[*float64]int{}, l}
+	return &writer{map[string][]int64{"weight_size": nil}, map[string][]float64{"weights": nil}, map[string]int{}, map[*float64]int{}, l, nil}
 }
 
 // Write writes s as an npz file. It refuses a solution with a number that is
@@ -38,14 +50,28 @@ func (s *Solution) Write(out io.Writer) error {
 			arrays[viewPrefix(k)+name] = array
 		}
 	}
-	for name, array := range arrays {
-		values, _ := array.([]float64)
-		scalar, _ := array.(float64)
-		if notFinite(scalar) || slices.ContainsFunc(values, notFinite) {
+	for _, name := range slices.Sorted(maps.Keys(arrays)) {
+		if !allFinite(arrays[name]) {
 			return fmt.Errorf("the solution is not saved: its array %q holds a number that is not finite", name)
 		}
 	}
 	return npz.Write(out, arrays)
+}
+
+func allFinite(array any) bool {
+	switch typed := array.(type) {
+	case float64:
+		return !notFinite(typed)
+	case []float64:
+		return !slices.ContainsFunc(typed, notFinite)
+	case npz.Stream:
+		for part := range typed.Parts {
+			if !allFinite(part) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // arrays returns the arrays of s, its views aside.
@@ -69,7 +95,7 @@ func (s *Solution) arrays() map[string]any {
 	arrays := map[string]any{
 		"version": int64(Version), "dim": int64(s.Dim()), "timed": int64(flag(s.Timed)), "backward": int64(flag(s.Backward)),
 		"witnessed": int64(flag(s.Witnessed())), "tolerance": s.Tolerance, "absolute_tolerance": s.AbsoluteTolerance,
-		"safety": s.Safety, "shared_error": s.Shared, "valid_from": s.ValidFrom,
+		"safety": s.Safety, "shared_error": s.Shared, "valid_from": s.ValidFrom, "cores": w.coreStream(),
 	}
 	for name, values := range w.wholes {
 		arrays[name] = values
@@ -78,6 +104,22 @@ func (s *Solution) arrays() map[string]any {
 		arrays[name] = values
 	}
 	return arrays
+}
+
+func (w *writer) coreStream() npz.Stream {
+	stream := npz.Stream{Parts: func(yield func([]float64) bool) {
+		for _, c := range w.cores {
+			if !yield(inColumns(c.columns, c.train.Core(c.site), false).Data) {
+				return
+			}
+		}
+	}}
+	for _, c := range w.cores {
+		shape := c.train.Shape(c.site)
+		shape.Modes = cmp.Or(c.columns.Rows, shape.Modes)
+		stream.Len += shape.Size()
+	}
+	return stream
 }
 
 func (w *writer) whole(name string, values ...int) {
@@ -93,16 +135,6 @@ func (w *writer) real(name string, values ...float64) {
 }
 
 func (w *writer) fields(fields []Field) {
-	// The cores are nearly all of a file, and growing their array by steps would copy them many times.
-	size := 0
-	for _, slab := range slices.Concat(fields...) {
-		for _, c := range slab.Train.Cores() {
-			size += len(c.Data)
-		}
-	}
-	if size > 0 {
-		w.reals["cores"] = slices.Grow(w.reals["cores"], size)
-	}
 	for _, field := range fields {
 		w.whole("slabs", len(field))
 		for _, slab := range field {
@@ -130,7 +162,7 @@ func (w *writer) slab(slab Slab) {
 			w.whole("weight", w.weight(slab.weight(j), w.of(space)))
 		}
 		w.whole("states", slab.Train.Shape(j).Right)
-		w.real("cores", inColumns(w.of(space), slab.Train.Core(j), false).Data...)
+		w.cores = append(w.cores, placedCore{slab.Train, j, w.of(space)})
 		if slab.rank() > 0 {
 			w.real("factors", inColumns(w.of(space), asCore(slab.Components.Factors[j]), false).Data...)
 		}

@@ -65,7 +65,7 @@ func NewMethod(ctx context.Context, w *linalg.Work, p *problem.Problem, resume s
 	if m.ladder, err = auto.NewLadder(ctx, w, p, resume); err != nil {
 		return nil, err
 	}
-	spaces, err := resumedSpaces(p, resume[modesName])
+	spaces, err := resumedSpaces(p, resume.Get(modesName))
 	if resume == nil {
 		spaces, err = Spaces(ctx, p)
 	}
@@ -79,7 +79,7 @@ func NewMethod(ctx context.Context, w *linalg.Work, p *problem.Problem, resume s
 		return nil, &problem.Invalid{Key: "solver", Reason: "the checkpoint does not fit this job: " + err.Error()}
 	}
 	if group := resume.Group(bestName); len(group) > 0 {
-		fields, err := solution.Unpack(group, len(p.Axes))
+		fields, err := solution.Unpack(group, len(p.Axes), w.Store)
 		if err != nil || len(fields) != 1 {
 			return nil, state.ErrDamaged
 		}
@@ -91,9 +91,11 @@ func NewMethod(ctx context.Context, w *linalg.Work, p *problem.Problem, resume s
 // Save adds the last resting point to a checkpoint.
 func (m *Method) Save(arrays state.Arrays) error {
 	maps.Copy(arrays, m.trainer.State())
+	var modes []float64
 	for _, n := range strong.Modes(m.trainer.spaces) {
-		arrays[modesName] = append(arrays[modesName], float64(n))
+		modes = append(modes, float64(n))
 	}
+	arrays.Set(modesName, modes...)
 	return errors.Join(m.ladder.Save(arrays), m.Standing.Save(arrays, m.best))
 }
 

@@ -22,19 +22,20 @@ var storageNames = [...]string{"adam.parameters", "adam.mean", "adam.square"}
 // process, and says nothing of their number.
 func (t *Trainer) State() state.Arrays {
 	o := t.optimizer
-	s := state.Arrays{
-		"adam.version":  {stateVersion},
-		"adam.shape":    t.shape(),
-		"adam.counters": {float64(t.stage), float64(t.step), float64(t.updates), float64(t.frozen.Rank()), float64(o.factors.Rank())},
-		"adam.scales":   {t.unit.Frac, float64(t.unit.Exp), o.amplitude, o.scale, t.flops},
-	}
+	s := state.Arrays{}
+	s.Set("adam.version", stateVersion)
+	s.Set("adam.shape", t.shape()...)
+	s.Set("adam.counters", float64(t.stage), float64(t.step), float64(t.updates), float64(t.frozen.Rank()), float64(o.factors.Rank()))
+	s.Set("adam.scales", t.unit.Frac, float64(t.unit.Exp), o.amplitude, o.scale, t.flops)
 	for i, name := range storageNames {
-		s[name] = slices.Clone(o.storage[i])
+		s.Set(name, slices.Clone(o.storage[i])...)
 	}
-	s["adam.frozen"], s["adam.frames"] = []float64{}, slices.Concat(t.frameData()...)
+	var frozen []float64
 	for _, m := range t.frozen {
-		s["adam.frozen"] = append(s["adam.frozen"], m.Data...)
+		frozen = append(frozen, m.Data...)
 	}
+	s.Set("adam.frozen", frozen...)
+	s.Set("adam.frames", slices.Concat(t.frameData()...)...)
 	return s
 }
 
@@ -62,16 +63,16 @@ func (t *Trainer) frameData() (data [][]float64) {
 // stages may have had other numbers of steps, and may now be followed by more.
 // After an error the trainer is unchanged.
 func (t *Trainer) Restore(s state.Arrays) error {
-	if !slices.Equal(s["adam.version"], []float64{stateVersion}) {
+	if !slices.Equal(s.Get("adam.version"), []float64{stateVersion}) {
 		return fmt.Errorf("it holds no state of Adam in format %d", stateVersion)
 	}
-	if !slices.Equal(s["adam.shape"], t.shape()) {
+	if !slices.Equal(s.Get("adam.shape"), t.shape()) {
 		return fmt.Errorf("its modes or conditions are not those of this job")
 	}
 	if err := checkArrays(s, map[string]int{"adam.counters": 5, "adam.scales": 5}); err != nil {
 		return err
 	}
-	counters, scales := s["adam.counters"], s["adam.scales"]
+	counters, scales := s.Get("adam.counters"), s.Get("adam.scales")
 	if slices.ContainsFunc(counters, func(n float64) bool { return n < 0 || n > 1<<53 || n != math.Floor(n) }) {
 		return damaged("adam.counters")
 	}
@@ -92,14 +93,14 @@ func (t *Trainer) Restore(s state.Arrays) error {
 	if err := checkArrays(s, lengths); err != nil {
 		return err
 	}
-	if slices.Min(s["adam.square"]) < 0 {
+	if slices.Min(s.Get("adam.square")) < 0 {
 		return damaged("adam.square")
 	}
-	copy(storage, s["adam.frozen"])
+	copy(storage, s.Get("adam.frozen"))
 	for i, name := range storageNames {
-		copy(o.storage[i], s[name])
+		copy(o.storage[i], s.Get(name))
 	}
-	rest := s["adam.frames"]
+	rest := s.Get("adam.frames")
 	for _, data := range t.frameData() {
 		rest = rest[copy(data, rest):]
 	}
@@ -116,7 +117,7 @@ func (t *Trainer) Restore(s state.Arrays) error {
 // checkArrays makes sure that the named arrays are finite and have the given lengths.
 func checkArrays(s state.Arrays, lengths map[string]int) error {
 	for _, name := range slices.Sorted(maps.Keys(lengths)) {
-		if len(s[name]) != lengths[name] || slices.ContainsFunc(s[name], func(x float64) bool { return !linalg.Finite(x) }) {
+		if s[name].Len() != lengths[name] || slices.ContainsFunc(s.Get(name), func(x float64) bool { return !linalg.Finite(x) }) {
 			return damaged(name)
 		}
 	}

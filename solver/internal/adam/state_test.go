@@ -51,7 +51,8 @@ func TestRestoreRefusesWhatDoesNotFit(t *testing.T) {
 	e := load(t, burgers).withStages(twoStages...)
 	tr := finish(e.trainer(t, nil))
 	saved := tr.State()
-	for name, good := range saved {
+	for name := range saved {
+		good := saved.Get(name)
 		with := func(x float64) []float64 { return append([]float64{x}, good[1:]...) }
 		damages := [][]float64{nil, good[1:], append(slices.Clone(good), 0), with(math.NaN()), with(math.Inf(1))}
 		if slices.Contains([]string{"adam.counters", "adam.scales", "adam.square", "adam.shape", "adam.version"}, name) {
@@ -59,7 +60,7 @@ func TestRestoreRefusesWhatDoesNotFit(t *testing.T) {
 		}
 		for i, bad := range damages {
 			s := maps.Clone(saved)
-			if s[name] = bad; tr.Restore(s) == nil {
+			if s.Set(name, bad...); tr.Restore(s) == nil {
 				t.Errorf("damage %d to %s goes unnoticed", i, name)
 			}
 		}

@@ -48,7 +48,7 @@ func (p *position) save(arrays state.Arrays) error {
 			fields = append(fields, solution.Field{{Spaces: slices.Concat([]basis.Space{galerkin.Instant()}, s.Spaces[1:]), Train: v}})
 		}
 		arrays.SetGroup(marchName, solution.Pack(fields))
-		arrays[marchName+"_time"] = []float64{s.Time}
+		arrays.Set(marchName+"_time", s.Time)
 	}
 	return arrays.SetRecord(recordName, p)
 }
@@ -101,7 +101,7 @@ func (l *Ladder) load(arrays state.Arrays) error {
 		if level == nil || level == l.Next && len(group) == 0 {
 			continue
 		}
-		fields, err := solution.Unpack(group, sites)
+		fields, err := solution.Unpack(group, sites, l.w.Store)
 		if err != nil || len(fields) == 0 || len(fields)%unknowns != 0 {
 			return cmp.Or(err, errIncomplete)
 		}
@@ -124,7 +124,7 @@ func (l *Ladder) load(arrays state.Arrays) error {
 	if l.Next == nil {
 		return nil
 	}
-	fields, err := solution.Unpack(arrays.Group(spacesName), sites)
+	fields, err := solution.Unpack(arrays.Group(spacesName), sites, nil)
 	if err != nil || len(fields) != 1 {
 		return cmp.Or(err, errIncomplete)
 	}
@@ -133,11 +133,11 @@ func (l *Ladder) load(arrays state.Arrays) error {
 }
 
 func (l *Ladder) loadMarch(arrays state.Arrays) error {
-	time := arrays[marchName+"_time"]
+	time := arrays.Get(marchName + "_time")
 	if len(time) != 1 {
 		return nil
 	}
-	fields, err := solution.Unpack(arrays.Group(marchName), len(l.p.Axes))
+	fields, err := solution.Unpack(arrays.Group(marchName), len(l.p.Axes), l.w.Store)
 	if err != nil {
 		return err
 	}

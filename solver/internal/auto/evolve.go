@@ -118,15 +118,12 @@ func values(s galerkin.State) (u []*tt.Train) {
 // accept adds a slab to the next level.
 func (l *Ladder) accept(d *discretised, step march.Step) {
 	next, span := l.Next, galerkin.Span(l.state.Time, step.End.Time, step.Slab[0].Shape(0).Modes)
-	fields := make([]solution.Field, len(step.Slab))
+	slabs := make([]solution.Slab, len(step.Slab))
 	for a, u := range step.Slab {
-		if next.States != nil {
-			fields[a] = next.States[0][a]
-		}
-		// Appending may reuse storage beyond the end of an earlier position's field, which that position never reads.
-		fields[a] = append(fields[a], d.slab(span, u))
+		slabs[a] = d.slab(span, u)
 	}
-	next.States, next.Control = [][]solution.Field{fields}, step.Next
+	l.appendSlabs(slabs)
+	next.Control = step.Next
 	l.noteNorms(d, values(step.End))
 	l.noteDataError(d.DataError())
 	if step.Shortfall > 0 {
@@ -137,6 +134,21 @@ func (l *Ladder) accept(d *discretised, step march.Step) {
 		next.fallsShort(step.Shortfall, stop)
 	}
 	l.state, l.Attempts, l.Progress.Loss = &step.End, 0, math.Pow(max(next.Accuracy, step.Shortfall), 2)
+}
+
+// appendSlabs adds a slab of each unknown to the next level. Once those are many, the processes divide even small ones.
+func (l *Ladder) appendSlabs(slabs []solution.Slab) {
+	fields := make([]solution.Field, len(slabs))
+	for a, slab := range slabs {
+		if l.Next.States != nil {
+			fields[a] = l.Next.States[0][a]
+		}
+		if l.w.Store.Pays(slab.Train.Size() * len(slabs) * (len(fields[a]) + 1)) {
+			slab.Train = slab.Train.Stowed(l.w.Store)
+		}
+		fields[a] = append(slices.Clip(fields[a]), slab)
+	}
+	l.Next.States = [][]solution.Field{fields}
 }
 
 // restart takes the next level's march back to the first time, on the spaces that it has by now.

@@ -97,18 +97,6 @@ func (l *Ladder) solveFollowing(ctx context.Context) (complete bool, err error) 
 	return complete, nil
 }
 
-// appendSlabs adds a slab of each unknown to the next level.
-func (l *Ladder) appendSlabs(slabs []solution.Slab) {
-	fields := make([]solution.Field, len(slabs))
-	for a, slab := range slabs {
-		if l.Next.States != nil {
-			fields[a] = l.Next.States[0][a]
-		}
-		fields[a] = append(slices.Clip(fields[a]), slab)
-	}
-	l.Next.States = [][]solution.Field{fields}
-}
-
 // completedFollowing is completed for a problem that has a plan. A state says little outside its own law, so the rest is zero.
 func (l *Ladder) completedFollowing() *Level {
 	level, rest := *l.Next, *l

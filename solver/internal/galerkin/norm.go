@@ -63,12 +63,12 @@ func (d *Discretisation) Norm(u []*tt.Train) linalg.Scaled {
 	return norm
 }
 
-// Profiles returns, for each site, the core that u has there when its other cores are orthonormal
-// in the norm, as a matrix with a row for each function of the space, and divided by scale.
+// Profiles returns those of tt.Profiles, with the other cores orthonormal in the norm.
+// Each has a row for each function of the site's space, and is divided by scale.
 func (d *Discretisation) Profiles(u *tt.Train, scale linalg.Scaled) []linalg.Matrix {
 	profiles := make([]linalg.Matrix, u.Sites())
-	tt.Centred(d.Work, d.Weighted(u), func(j int, c tt.Core, exp int) {
-		profiles[j] = c.ByMode()
+	tt.Profiles(d.Work, d.Weighted(u), func(j int, profile linalg.Matrix, exp int) {
+		profiles[j] = profile
 		if m := d.metrics[j]; m != nil {
 			profiles[j] = d.Work.Mul(m.inverse, profiles[j])
 		}

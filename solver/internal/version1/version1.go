@@ -46,7 +46,7 @@ type level struct {
 
 // Migrate returns the arrays in today's layout, with the time and the history as a record of the given name.
 func Migrate(w *linalg.Work, p *problem.Problem, old state.Arrays, tallyName string) (state.Arrays, error) {
-	r := &reader{numbers: old[listName], sites: len(p.Axes)}
+	r := &reader{numbers: old.Get(listName), sites: len(p.Axes)}
 	t, updates := tally{Seconds: r.float(), Flops: r.float()}, r.int()
 	t.History = list(r, func() row { return row{r.int(), r.int(), r.text(), r.float(), r.float(), r.float()} })
 	coarse, fine, next := r.level(), r.level(), r.level()

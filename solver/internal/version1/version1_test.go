@@ -23,10 +23,10 @@ func TestAListOfTheWrongLengthIsDamaged(t *testing.T) {
 		if err := errors.Join(textErr, fileErr, jobErr, decodeErr); err != nil {
 			t.Fatal(err)
 		}
-		numbers := slices.Concat(saved.State[listName], []float64{0})
+		numbers := slices.Concat(saved.State.Get(listName), []float64{0})
 		for length := range len(numbers) + 1 {
 			arrays := maps.Clone(saved.State)
-			arrays[listName] = numbers[:length]
+			arrays.Set(listName, numbers[:length]...)
 			_, err := Migrate(new(linalg.Work), j.Problem, arrays, "tally")
 			if whole := length == len(numbers)-1; whole && err != nil || !whole && !errors.Is(err, state.ErrDamaged) {
 				t.Errorf("%s with %d of %d numbers: %v", name, length, len(numbers)-1, err)
