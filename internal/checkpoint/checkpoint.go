@@ -5,10 +5,8 @@ package checkpoint
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"maps"
 	"slices"
@@ -51,7 +49,8 @@ func (c *Checkpoint) Write(w io.Writer) error {
 	arrays.Set(methodName, convert[float64]([]byte(c.Method))...)
 	arrays.Set(secondsName, c.Seconds)
 	arrays.SetGroup(stateGroup, c.State)
-	archive, sum := npz.NewWriter(w), digest{sha256.New()}
+	archive, sum := npz.NewWriter(w), newDigest()
+	defer sum.numbers()
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
 		array := arrays[name]
 		sum.begin(name, array.Len())
@@ -75,7 +74,8 @@ const partLength = 1 << 18
 // Scan returns the checkpoint in a file of the given size without its State, or what is wrong with it. It hands the
 // state's arrays to visit in parts, in the order of their names, before it knows that they are sound.
 func Scan(file io.ReaderAt, size int64, visit func(name string, length int, part []float64)) (*Checkpoint, error) {
-	head, sum := map[string][]float64{}, digest{sha256.New()}
+	head, sum := map[string][]float64{}, newDigest()
+	defer sum.numbers()
 	err := npz.Walk(file, size, partLength, func(p npz.Part) {
 		name, ofState := strings.CutPrefix(p.Name, stateGroup+".")
 		switch {
@@ -121,15 +121,6 @@ func Decode(file []byte) (*Checkpoint, error) {
 	}
 	return c, err
 }
-
-// digest covers the arrays in the order of their names, with those names and their lengths, which a zip archive's own checksums do not.
-type digest struct{ hash hash.Hash }
-
-func (d digest) begin(name string, length int) { fmt.Fprintf(d.hash, "%s %d\n", name, length) }
-
-func (d digest) add(values []float64) { _ = npz.WriteFloats(d.hash, values) } // A hash takes every write.
-
-func (d digest) numbers() []float64 { return convert[float64](d.hash.Sum(nil)) }
 
 func convert[To, From byte | float64](from []From) []To {
 	to := make([]To, len(from))

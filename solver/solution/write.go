@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -44,38 +43,25 @@ func newWriter(l layout) *writer {
 // Write writes s as an npz file. It refuses a solution with a number that is
 // not finite, and then writes nothing.
 func (s *Solution) Write(out io.Writer) error {
-	arrays := s.arrays()
-	for k, view := range s.Views {
-		for name, array := range view.arrays() {
-			arrays[viewPrefix(k)+name] = array
+	arrays := map[string]any{}
+	for k, view := range slices.Concat([]*Solution{s}, s.Views) {
+		prefix := ""
+		if k > 0 {
+			prefix = viewPrefix(k - 1)
 		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		if !allFinite(arrays[name]) {
-			return fmt.Errorf("the solution is not saved: its array %q holds a number that is not finite", name)
+		own, damaged := view.arrays()
+		if damaged != "" {
+			return fmt.Errorf("the solution is not saved: its array %q holds a number that is not finite", prefix+damaged)
+		}
+		for name, array := range own {
+			arrays[prefix+name] = array
 		}
 	}
 	return npz.Write(out, arrays)
 }
 
-func allFinite(array any) bool {
-	switch typed := array.(type) {
-	case float64:
-		return !notFinite(typed)
-	case []float64:
-		return !slices.ContainsFunc(typed, notFinite)
-	case npz.Stream:
-		for part := range typed.Parts {
-			if !allFinite(part) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// arrays returns the arrays of s, its views aside.
-func (s *Solution) arrays() map[string]any {
+// arrays returns the arrays of s, its views aside, and the name of one with a number that is not finite, if there is any.
+func (s *Solution) arrays() (arrays map[string]any, damaged string) {
 	w := newWriter(layout{})
 	var names []string
 	for _, u := range s.Names() {
@@ -92,7 +78,7 @@ func (s *Solution) arrays() map[string]any {
 		}
 		w.fields(slices.Concat(state.Fields, state.Witness))
 	}
-	arrays := map[string]any{
+	arrays = map[string]any{
 		"version": int64(Version), "dim": int64(s.Dim()), "timed": int64(flag(s.Timed)), "backward": int64(flag(s.Backward)),
 		"witnessed": int64(flag(s.Witnessed())), "tolerance": s.Tolerance, "absolute_tolerance": s.AbsoluteTolerance,
 		"safety": s.Safety, "shared_error": s.Shared, "valid_from": s.ValidFrom, "cores": w.coreStream(),
@@ -103,7 +89,16 @@ func (s *Solution) arrays() map[string]any {
 	for name, values := range w.reals {
 		arrays[name] = values
 	}
-	return arrays
+	for name, array := range arrays {
+		values, _ := array.([]float64)
+		if scalar, _ := array.(float64); notFinite(scalar) || slices.ContainsFunc(values, notFinite) {
+			damaged = max(damaged, name)
+		}
+	}
+	if slices.ContainsFunc(w.cores, func(c placedCore) bool { return notFinite(linalg.Norm(c.train.Core(c.site).Data)) }) {
+		damaged = "cores"
+	}
+	return arrays, damaged
 }
 
 func (w *writer) coreStream() npz.Stream {
