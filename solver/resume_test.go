@@ -148,13 +148,14 @@ func TestAStateThatIsCutShortIsRefused(t *testing.T) {
 	p, random := parse(t), rand.New(rand.NewPCG(0, 0))
 	_, saved := solveFor(t, p, 0, nil)
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
-		if len(saved[name]) == 0 {
+		whole := saved.Get(name)
+		if len(whole) == 0 {
 			continue
 		}
 		damaged := maps.Clone(saved)
-		damaged[name] = saved[name][:random.IntN(len(saved[name]))]
+		damaged.Set(name, whole[:random.IntN(len(whole))]...)
 		if _, err := solver.Solve(p, solver.Options{Resume: damaged}); !errors.Is(err, state.ErrDamaged) {
-			t.Errorf("with %d of the %d numbers of %s: %v", len(damaged[name]), len(saved[name]), name, err)
+			t.Errorf("with %d of the %d numbers of %s: %v", damaged[name].Len(), len(whole), name, err)
 		}
 	}
 }

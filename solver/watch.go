@@ -29,7 +29,7 @@ const (
 	firstCheckpoint = 2 * time.Second
 	// liveShare is the share of the memory limit that live data may fill. The rest is for the next
 	// large product, and for garbage.
-	liveShare = 1.0 / 3
+	liveShare = 0.5
 )
 
 // watch is the state of the polls.
@@ -105,7 +105,7 @@ func heapBytes(name string) uint64 {
 // exceeds reports whether live data fills more than its share of a limit. Zero is no limit.
 func exceeds(limit uint64) bool {
 	over := func(name string, share float64) bool { return float64(heapBytes(name)) > share*float64(limit) }
-	if limit == 0 || !over(live, liveShare) && !over(held, 2*liveShare) {
+	if limit == 0 || !over(live, liveShare) && !over(held, 1.5*liveShare) {
 		return false
 	}
 	runtime.GC()

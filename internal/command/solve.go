@@ -58,6 +58,7 @@ func (s *Session) Solve(options SolveOptions) error {
 	}
 	memory := limits.MemoryEach(s.team.Neighbours())
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(collectedShare*memory.Bytes)))
+	limits.BoundGarbage()
 	v := &solve{Session: s, SolveOptions: options, memory: memory, poll: options.Requests.poller()}
 	if len(file.Swept) > 0 {
 		return solveSweep(v, file)

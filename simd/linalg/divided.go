@@ -5,8 +5,29 @@ package linalg
 
 // Run returns the entries of x that belong to the items from lo up to hi.
 func (d Division) Run(x []float64, lo, hi int) []float64 {
-	size := len(x) / d.items
-	return x[lo*size : hi*size]
+	first, end := 0, d.items
+	if d.packed {
+		first, end = d.ownItems()
+	}
+	size := len(x) / (end - first)
+	return x[(lo-first)*size : (hi-first)*size]
+}
+
+func (d Division) ownItems() (lo, hi int) {
+	lo, hi = d.own()
+	return d.start(lo), d.start(hi)
+}
+
+// Own returns the runs of x that belong to this process.
+func (d Division) Own(x []float64) []float64 {
+	lo, hi := d.ownItems()
+	return d.Run(x, lo, hi)
+}
+
+// Packed returns the division for vectors of which a process holds only what Own returns. It serves Dot, Norm, Axpy, Scale and Copy.
+func (d Division) Packed() Division {
+	d.packed = true
+	return d
 }
 
 // band returns the rows of m that belong to the items from lo up to hi.

@@ -45,6 +45,8 @@ type Division struct {
 	w            *Work
 	items, parts int
 	across       bool
+	// packed is set if arrays have only the runs of this process's items.
+	packed bool
 }
 
 // Divide plans steps on so many items. Each step has about the given cost, and leaves so many entries to send.
@@ -59,13 +61,13 @@ func (w *Work) divide(items, maxParts int, flops float64, entries int) Division 
 	all := int(min(float64(min(w.Team.Workers(), maxParts)), flops/partFlops))
 	local := min(all, max(1, w.Team.Workers()/w.Team.Processes()))
 	if saved := flops/float64(local) - flops/float64(all); saved > messageFlops+entryFlops*float64(entries) {
-		return Division{w, items, all, true}
+		return Division{w: w, items: items, parts: all, across: true}
 	}
-	return Division{w, items, local, false}
+	return Division{w: w, items: items, parts: local}
 }
 
 // Undivided returns the division in which one thread of each process does everything.
-func (w *Work) Undivided(items int) Division { return Division{w, items, 1, false} }
+func (w *Work) Undivided(items int) Division { return Division{w: w, items: items, parts: 1} }
 
 // OnThreads divides a pass over so many entries in memory among each process's threads. No message pays for that.
 func (w *Work) OnThreads(items, entries int) Division {

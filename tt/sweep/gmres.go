@@ -10,7 +10,7 @@ import (
 // The search space holds one more vector u, whose image is known (GCRO: de Sturler 1996).
 // If u is near the operator's slowest mode, that mode no longer holds the iteration up.
 type krylov struct {
-	// rows divides all long vectors.
+	// rows divides all long vectors, of which a process holds only its own part.
 	rows linalg.Division
 	// vectors is the orthonormal basis, with the next vector last.
 	vectors [][]float64
@@ -29,7 +29,9 @@ type krylov struct {
 }
 
 // start begins to solve for the right side b, in at most the given number of steps. It overwrites b and image.
-func (k *krylov) start(w *linalg.Work, rows linalg.Division, b, u, image []float64, steps int) {
+func (k *krylov) start(w *linalg.Work, whole linalg.Division, b, u, image []float64, steps int) {
+	rows := whole.Packed()
+	b, u, image = whole.Own(b), whole.Own(u), whole.Own(image)
 	k.rows, k.defect = rows, 1
 	k.u, k.image, k.stretch, k.shares = u, nil, rows.Norm(image), w.Take(steps + 1)[:0]
 	if k.stretch > resonanceGap*rows.Norm(u) {

@@ -139,9 +139,14 @@ func (s *linearSolver) iterate(ctx context.Context, op *localOperator, p *precon
 	norm := rows.Norm(x.Data)
 	k.start(w, rows, r.Data, x.Data, image.Data, min(s.opts.MaxIterations, len(r.Data)))
 	apply := func(dst, src []float64) {
+		defer w.Release(w.Mark())
 		in, out := x, x
-		in.Data, out.Data = src, dst
-		rows.Gather(src)
+		if in.Data, out.Data = src, dst; len(src) < len(x.Data) {
+			in.Data, out.Data = w.Take(len(x.Data)), w.Take(len(x.Data))
+			copy(rows.Own(in.Data), src)
+			defer copy(dst, rows.Own(out.Data))
+		}
+		rows.Gather(in.Data)
 		op.apply(out, in)
 		p.solve(out)
 	}
@@ -163,11 +168,11 @@ func (s *linearSolver) iterate(ctx context.Context, op *localOperator, p *precon
 		}
 	}
 	k.defect = max(k.defect, 1-1/inverse)
-	step := w.Take(len(x.Data))
+	step := w.Take(len(k.u))
 	k.solution(step)
-	rows.Axpy(1, step, x.Data)
+	k.rows.Axpy(1, step, k.u)
 	s.laboured = s.laboured || undone > max(10*goal, allowed, 1e4*roundoff*norm)
-	return math.Hypot(rows.Norm(step), undone), nil
+	return math.Hypot(k.rows.Norm(step), undone), nil
 }
 
 func (s *linearSolver) corrections(j int) (z, enrichment tt.Core) {
