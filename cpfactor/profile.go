@@ -52,7 +52,7 @@ func gramProfile(w *linalg.Work, cp *Tensor, t *tt.Train, rows linalg.Matrix) (n
 		cross = w.MulT(KhatriRao(cp.Factors[j], cross), t.Core(j).Wide())
 	}
 	source := Components(cp, 0, t)
-	first := source.FromLeft(w, 0, linalg.Identity(1)).Tall()
+	first := tt.CoreOf(w, source, 0).Tall()
 	values, width := w.Mul(rows, first), t.Shape(0).Right
 	weights := linalg.New(rows.Rows, rank)
 	for i := range rows.Rows {

@@ -37,6 +37,14 @@ func Components(cp *Tensor, interactions int, chain *tt.Train) tt.Source {
 func (s *components) Modes() []int  { return s.chain.Modes() }
 func (s *components) Exponent() int { return s.exp }
 
+func (s *components) Shape(site int) tt.Shape {
+	return tt.Shape{Left: s.states(site), Modes: s.chain.Shape(site).Modes, Right: s.states(site + 1)}
+}
+
+func (s *components) Whole(site int) tt.Source {
+	return &components{s.cp, s.chain.FetchedAt(site), s.mask, s.exp}
+}
+
 // states returns the number of left states of a site.
 func (s *components) states(site int) int {
 	if site == 0 || site == s.chain.Sites() {
@@ -47,7 +55,7 @@ func (s *components) states(site int) int {
 
 // each calls do for each run of modes that leads a component from one state to another.
 func (s *components) each(site int, do func(from, to, mode int, weight float64, values []float64)) {
-	c, rank := s.chain.Core(site), s.cp.Rank()
+	c, rank := s.chain.Shape(site), s.cp.Rank()
 	state := func(bond, offset int) int { return min(offset, s.states(bond)-1) }
 	steps := s.mask.Steps(site, s.chain.Sites(), c.Modes)
 	for a := range rank {
@@ -70,31 +78,27 @@ func (s *components) chainWeight(site int) float64 {
 	return math.Ldexp(1, min(s.chain.Exp-s.exp, 0))
 }
 
-func (s *components) FromLeft(w *linalg.Work, site int, l linalg.Matrix) tt.Core {
-	c := s.chain.Core(site)
-	out := tt.NewCore(l.Rows, c.Modes, s.states(site+1))
-	out.AddBlock(0, 0, s.chainWeight(site), s.chain.FromLeft(w, site, l.Resized(l.Rows, c.Left)))
+func (s *components) AddLeft(w *linalg.Work, site int, l linalg.Matrix, factor float64, dst tt.Core, side int) {
+	c := s.chain.Shape(site)
+	s.chain.AddLeft(w, site, l.Resized(l.Rows, c.Left), factor*s.chainWeight(site), dst, side)
 	// Built with the right state first, so that the modes of a factor are contiguous.
-	byState := linalg.New(out.Right, l.Rows*c.Modes)
+	byState := linalg.New(s.states(site+1), l.Rows*c.Modes)
 	s.each(site, func(from, to, mode int, weight float64, values []float64) {
 		for i := range l.Rows {
 			linalg.Axpy(weight*l.At(i, from), values, byState.Row(to)[i*c.Modes+mode:][:len(values)])
 		}
 	})
-	linalg.Axpy(1, byState.T().Data, out.Data)
-	return out
+	dst.AddBlock(0, side, factor, tt.Core{Left: l.Rows, Modes: c.Modes, Right: byState.Rows, Data: byState.T().Data})
 }
 
-func (s *components) FromRight(w *linalg.Work, site int, r linalg.Matrix) tt.Core {
-	c := s.chain.Core(site)
-	out := tt.NewCore(s.states(site), c.Modes, r.Cols)
-	out.AddBlock(0, 0, s.chainWeight(site), s.chain.FromRight(w, site, r.Band(0, c.Right)))
+func (s *components) AddRight(w *linalg.Work, site int, r linalg.Matrix, factor float64, dst tt.Core) {
+	c := s.chain.Shape(site)
+	s.chain.AddRight(w, site, r.Band(0, c.Right), factor*s.chainWeight(site), dst.Band(0, c.Left))
 	s.each(site, func(from, to, mode int, weight float64, values []float64) {
 		for k, v := range values {
-			linalg.Axpy(weight*v, r.Row(to), out.Slice(from).Row(mode+k))
+			linalg.Axpy(factor*weight*v, r.Row(to), dst.Slice(from).Row(mode+k))
 		}
 	})
-	return out
 }
 
 // FromCP returns cp, masked as by Mask, as a train within eps times its norm.

@@ -87,8 +87,12 @@ func (c Core) AddBlock(top, side int, weight float64, block Core) {
 		linalg.Axpy(weight, block.Data, dst)
 		return
 	}
-	for i := range block.Left * block.Modes {
-		linalg.Axpy(weight, block.Data[i*block.Right:][:block.Right], dst[i*c.Right:])
+	var weights [32]float64
+	for i := range min(block.Right, len(weights)) {
+		weights[i] = weight
+	}
+	for lo := 0; lo < block.Right && len(block.Data) > 0; lo += len(weights) {
+		simd.AxpyColumns(block.Left*block.Modes, weights[:min(block.Right-lo, len(weights))], block.Data[lo:], block.Right, dst[lo:], c.Right)
 	}
 }
 
@@ -121,12 +125,17 @@ func FromModes(m linalg.Matrix, left, right int) Core {
 // swapped exchanges the first two indices of an a by b by c array.
 func swapped(data []float64, a, b, c int) []float64 {
 	out := linalg.Floats(len(data))
+	swap(out, data, a, b, c)
+	return out
+}
+
+// swap is swapped with the caller's storage.
+func swap(out, data []float64, a, b, c int) {
 	for i := range a {
 		for k := range b {
 			copy(out[(k*a+i)*c:], data[(i*b+k)*c:][:c])
 		}
 	}
-	return out
 }
 
 // Mapped returns the core with m applied to its mode index.

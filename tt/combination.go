@@ -2,6 +2,7 @@ package tt
 
 import (
 	"math"
+	"slices"
 
 	"tsmpi/simd/linalg"
 )
@@ -22,16 +23,16 @@ type combination struct {
 
 // Combination returns the weighted sum of one or more sources with the same
 // mode counts, so that it can be rounded without being written out.
-func Combination(w *linalg.Work, terms ...Term) Source {
+func Combination(terms ...Term) Source {
 	modes := terms[0].Source.Modes()
 	s := &combination{offsets: [][]int{make([]int, len(modes))}, exp: math.MinInt}
 	for _, t := range terms {
 		if train, ok := t.Source.(*Train); t.Weight.Frac == 0 || ok && train.IsZero() {
 			continue
 		}
-		ends := leftRanks(w, t.Source)
-		for bond, start := range s.offsets[len(s.terms)] {
-			ends[bond] += start
+		ends := slices.Clone(s.offsets[len(s.terms)])
+		for bond := range ends {
+			ends[bond] += t.Source.Shape(bond).Left
 		}
 		s.terms, s.offsets = append(s.terms, t), append(s.offsets, ends)
 		s.exp = max(s.exp, t.Weight.Exp+t.Source.Exponent())
@@ -42,29 +43,21 @@ func Combination(w *linalg.Work, terms ...Term) Source {
 	return s
 }
 
-// leftRanks returns the TT rank to the left of each site. A source that does not tell is probed.
-func leftRanks(w *linalg.Work, s Source) []int {
-	ranks := make([]int, len(s.Modes()))
-	ranks[0] = 1
-	known, ok := s.(interface{ rightRank(site int) int })
-	for j := range len(ranks) - 1 {
-		if ok {
-			ranks[j+1] = known.rightRank(j)
-		} else {
-			ranks[j+1] = s.FromLeft(w, j, linalg.New(1, ranks[j])).Right
-		}
-	}
-	return ranks
-}
-
-func (t *Train) rightRank(site int) int { return t.Shape(site).Right }
-
 func (s *combination) Modes() []int  { return s.terms[0].Source.Modes() }
 func (s *combination) Exponent() int { return s.exp }
 
-func (s *combination) rightRank(site int) int {
-	_, hi := s.span(len(s.terms)-1, site+1)
-	return hi
+func (s *combination) Shape(site int) Shape {
+	_, left := s.span(len(s.terms)-1, site)
+	_, right := s.span(len(s.terms)-1, site+1)
+	return Shape{left, s.terms[0].Source.Shape(site).Modes, right}
+}
+
+func (s *combination) Whole(site int) Source {
+	terms := slices.Clone(s.terms)
+	for i, t := range terms {
+		terms[i].Source = t.Source.Whole(site)
+	}
+	return &combination{terms, s.offsets, s.exp}
 }
 
 // span returns the indices of a bond that belong to a term. All terms share the outer bonds.
@@ -84,30 +77,19 @@ func (s *combination) weight(term, site int) float64 {
 	return math.Ldexp(t.Weight.Frac, t.Weight.Exp+t.Source.Exponent()-s.exp)
 }
 
-func (s *combination) FromLeft(w *linalg.Work, site int, l linalg.Matrix) (out Core) {
+func (s *combination) AddLeft(w *linalg.Work, site int, l linalg.Matrix, weight float64, dst Core, side int) {
 	defer w.Release(w.Mark())
 	for i, t := range s.terms {
 		lo, hi := s.span(i, site)
 		part := w.Temp(l.Rows, hi-lo)
 		part.SetColumns(l, lo)
-		c := t.Source.FromLeft(w, site, part)
-		if i == 0 {
-			out = NewCore(c.Left, c.Modes, s.rightRank(site))
-		}
-		side, _ := s.span(i, site+1)
-		out.AddBlock(0, side, s.weight(i, site), c)
+		first, _ := s.span(i, site+1)
+		t.Source.AddLeft(w, site, part, weight*s.weight(i, site), dst, side+first)
 	}
-	return out
 }
 
-func (s *combination) FromRight(w *linalg.Work, site int, r linalg.Matrix) (out Core) {
+func (s *combination) AddRight(w *linalg.Work, site int, r linalg.Matrix, weight float64, dst Core) {
 	for i, t := range s.terms {
-		c := t.Source.FromRight(w, site, r.Band(s.span(i, site+1)))
-		if i == 0 {
-			out = NewCore(s.rightRank(site-1), c.Modes, c.Right)
-		}
-		top, _ := s.span(i, site)
-		out.AddBlock(top, 0, s.weight(i, site), c)
+		t.Source.AddRight(w, site, r.Band(s.span(i, site+1)), weight*s.weight(i, site), dst.Band(s.span(i, site)))
 	}
-	return out
 }

@@ -46,8 +46,7 @@ func TestOperatorsAgreeWithDenseMatrices(t *testing.T) {
 		near(t, "a transpose", tttest.Dense(op.Transposed().Apply(w, x)), w.TMul(matrix, column).Data, 1e-12)
 		near(t, "a compression", tttest.DenseOperator(op.Plus(op).Times(0.5).Compressed(), modes).Data, matrix.Data, 1e-12)
 		near(t, "an inner product", []float64{tt.Dot(w, x, y).Float()}, []float64{floats.Dot(column.Data, tttest.Dense(y))}, 1e-10)
-		opaque := struct{ tt.Source }{y}
-		sum := tt.Combination(w, tt.Term{Weight: linalg.NewScaled(1, 0), Source: op.On(x)}, tt.Term{Weight: linalg.NewScaled(-3, 0), Source: opaque})
+		sum := tt.Combination(tt.Term{Weight: linalg.NewScaled(1, 0), Source: op.On(x)}, tt.Term{Weight: linalg.NewScaled(-3, 0), Source: y})
 		near(t, "a combination", tttest.Dense(tt.Accuracy{Relative: 1e-13}.RoundSource(w, sum, 0)), floats.AddScaledTo(want, want, -3, tttest.Dense(y)), 1e-11)
 	})
 }

@@ -41,7 +41,14 @@ func newProduct(op Operator, t *Train) *product {
 func (p *product) Modes() []int  { return p.modes }
 func (p *product) Exponent() int { return p.x.Exp }
 
-func (p *product) rightRank(site int) int { return p.op[site].Right * p.x.Shape(site).Right }
+func (p *product) Shape(site int) Shape {
+	x := p.x.Shape(site)
+	return Shape{p.op[site].Left * x.Left, p.modes[site], p.op[site].Right * x.Right}
+}
+
+func (p *product) Whole(site int) Source {
+	return &product{p.op, p.x.FetchedAt(site), p.modes, p.bands}
+}
 
 // addImage adds the block, applied to the modes of c, to dst from right index side on.
 func (p *product) addImage(w *linalg.Work, dst Core, side int, b Block, c Core) {
@@ -52,35 +59,31 @@ func (p *product) addImage(w *linalg.Work, dst Core, side int, b Block, c Core) 
 	w.MulBatch(b.Weight, p.bands[b.Matrix], c.Tall(), 1, dst.Data[side:], dst.Right)
 }
 
-func (p *product) FromLeft(w *linalg.Work, site int, l linalg.Matrix) Core {
+func (p *product) AddLeft(w *linalg.Work, site int, l linalg.Matrix, weight float64, dst Core, side int) {
 	defer w.Release(w.Mark())
 	at, c := p.op[site], p.x.Core(site)
-	out := NewCore(l.Rows, p.modes[site], at.Right*c.Right)
 	part, image := w.Temp(l.Rows, c.Left), TempCore(w, l.Rows, c.Modes, c.Right)
 	for from := range at.Left {
 		part.SetColumns(l, from*c.Left)
-		w.Gemm(false, false, 1, part, c.Wide(), 0, image.Wide())
+		w.Gemm(false, false, weight, part, c.Wide(), 0, image.Wide())
 		for _, b := range at.Blocks {
 			if b.From == from {
-				p.addImage(w, out, b.To*c.Right, b, image)
+				p.addImage(w, dst, side+b.To*c.Right, b, image)
 			}
 		}
 	}
-	return out
 }
 
-func (p *product) FromRight(w *linalg.Work, site int, r linalg.Matrix) Core {
+func (p *product) AddRight(w *linalg.Work, site int, r linalg.Matrix, weight float64, dst Core) {
 	defer w.Release(w.Mark())
 	at, c := p.op[site], p.x.Core(site)
-	out := NewCore(at.Left*c.Left, p.modes[site], r.Cols)
 	image := TempCore(w, c.Left, c.Modes, r.Cols)
 	for to := range at.Right {
-		w.Gemm(false, false, 1, c.Tall(), r.Band(to*c.Right, (to+1)*c.Right), 0, image.Tall())
+		w.Gemm(false, false, weight, c.Tall(), r.Band(to*c.Right, (to+1)*c.Right), 0, image.Tall())
 		for _, b := range at.Blocks {
 			if b.To == to {
-				p.addImage(w, out.Band(b.From*c.Left, (b.From+1)*c.Left), 0, b, image)
+				p.addImage(w, dst.Band(b.From*c.Left, (b.From+1)*c.Left), 0, b, image)
 			}
 		}
 	}
-	return out
 }

@@ -64,11 +64,9 @@ func (s Slab) Whole(ctx context.Context, w *linalg.Work) (*tt.Train, error) {
 	if s.rank()*s.Mask.Counts(len(s.Spaces)) > maxWrittenOut {
 		return tt.Accuracy{Relative: tt.Noise}.RoundRandomised(ctx, w, source, s.Train.Rank())
 	}
-	out, left := tt.New(source.Exponent()), 1
+	out := tt.New(source.Exponent())
 	for j := range s.Spaces {
-		core := source.FromLeft(w, j, linalg.Identity(left))
-		out.Append(core)
-		left = core.Right
+		out.Append(tt.CoreOf(w, source, j))
 	}
 	return out, nil
 }

@@ -65,7 +65,7 @@ func ExponentialSum(ctx context.Context, w *linalg.Work, op tt.Operator, rhs *tt
 		size := tt.Norm(w, term).Mul(weight)
 		// Far from normal, the terms may grow again, but not once the slowest mode has decayed.
 		if largest = largest.Max(size); slowest*t > digits && !(size.Over(largest) > accuracy.Relative*step) {
-			return accuracy.RoundRandomised(ctx, w, tt.Combination(w, terms...), rhs.Rank())
+			return accuracy.RoundRandomised(ctx, w, tt.Combination(terms...), rhs.Rank())
 		}
 		terms = append(terms, tt.Term{Weight: weight.Times(sign), Source: term})
 	}

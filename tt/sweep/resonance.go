@@ -141,7 +141,7 @@ func (e *equation) withResonances(w *linalg.Work, start *tt.Train, accuracy tt.A
 		}
 		x, one := e.rotated(w, start, true), linalg.NewScaled(1, 0)
 		projection := e.spectralFilter(sums, window, func(float64) float64 { return -1 })
-		sum := tt.Combination(w, tt.Term{Weight: one, Source: x}, tt.Term{Weight: one, Source: projection.On(x)}, tt.Term{Weight: one, Source: inverse.On(e.forward.rhs)})
+		sum := tt.Combination(tt.Term{Weight: one, Source: x}, tt.Term{Weight: one, Source: projection.On(x)}, tt.Term{Weight: one, Source: inverse.On(e.forward.rhs)})
 		if x = accuracy.RoundSource(w, sum, x.Rank()); !x.IsZero() {
 			return e.rotated(w, x, false), false
 		}

@@ -54,7 +54,7 @@ func (s *attempt) rungeKutta() (last stage, x *tt.Train, excess float64, err err
 	if terms == nil {
 		return last, x, 0, nil
 	}
-	gap, err := tt.Accuracy{Relative: 0.3, Absolute: allowed.Times(0.01)}.RoundRandomised(s.ctx, w, tt.Combination(w, terms...), x.Rank())
+	gap, err := tt.Accuracy{Relative: 0.3, Absolute: allowed.Times(0.01)}.RoundRandomised(s.ctx, w, tt.Combination(terms...), x.Rank())
 	if err != nil {
 		return last, nil, 0, err
 	}

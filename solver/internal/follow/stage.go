@@ -123,5 +123,5 @@ func (s *attempt) slope(at stage, op tt.Operator, x *tt.Train) (*tt.Train, error
 	if terms == nil {
 		return tt.Zero(x.Modes()), nil
 	}
-	return accuracy.RoundRandomised(s.ctx, w, tt.Combination(w, terms...), x.Rank())
+	return accuracy.RoundRandomised(s.ctx, w, tt.Combination(terms...), x.Rank())
 }

@@ -115,7 +115,7 @@ func (s *attempt) try() (Step, float64, error) {
 // state returns the sum of some terms, rounded as a state of a stage.
 func (s *attempt) state(terms []tt.Term, at stage, guess int) (*tt.Train, error) {
 	accuracy := tt.Accuracy{Relative: at.rounding / 2, MinRank: s.minRank()}
-	x, err := accuracy.RoundRandomised(s.ctx, s.Work, tt.Combination(s.Work, terms...), guess)
+	x, err := accuracy.RoundRandomised(s.ctx, s.Work, tt.Combination(terms...), guess)
 	if err == nil && s.MaxRank > 0 && x.Rank() > s.MaxRank {
 		err = &march.Failure{Cause: march.RankLimit, Time: s.from.Time}
 	}

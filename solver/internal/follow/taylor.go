@@ -38,7 +38,7 @@ func (s *attempt) taylor() (last stage, x *tt.Train, excess float64, err error) 
 			return last, nil, math.Pow(2, order), nil
 		}
 		next := tt.Term{Weight: linalg.NewScaled(length/float64(k), 0), Source: middle.rest.On(term)}
-		if term, err = accuracy.RoundRandomised(s.ctx, w, tt.Combination(w, next), term.Rank()); err != nil {
+		if term, err = accuracy.RoundRandomised(s.ctx, w, tt.Combination(next), term.Rank()); err != nil {
 			return last, nil, 0, err
 		}
 		terms = append(terms, s.carried(1, term, middle, last))

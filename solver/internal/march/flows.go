@@ -171,7 +171,7 @@ func (m explicit) rate(ctx context.Context, op tt.Operator, t float64, x *tt.Tra
 		}
 		terms = append(terms, tt.Term{Weight: one, Source: f})
 	}
-	return accuracy.RoundRandomised(ctx, w, tt.Combination(w, terms...), guess)
+	return accuracy.RoundRandomised(ctx, w, tt.Combination(terms...), guess)
 }
 
 // turning returns the mean angular speed of x in the complex plane, and how fast x changes apart from that and from its size.

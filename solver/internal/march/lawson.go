@@ -91,7 +91,7 @@ func (m lawson) step(ctx context.Context, a attempt, now stage, from, h float64)
 			}
 			terms = append(terms, tt.Term{Weight: linalg.NewScaled(weight, 0), Source: op.On(y)})
 		}
-		return accuracy.RoundRandomised(ctx, w, tt.Combination(w, terms...), now.x.Rank())
+		return accuracy.RoundRandomised(ctx, w, tt.Combination(terms...), now.x.Rank())
 	}
 	for i := 1; i <= last; i++ {
 		// An error in an inner stage reaches the result only through h N.

@@ -3,7 +3,6 @@ package nodal
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 
 	"tsmpi/simd/linalg"
 	"tsmpi/tt"
@@ -69,7 +68,7 @@ func (r rounding) rightBases(width int) ([]environment, error) {
 		mix := w.Temp(rows, min(width, rows, r.source.states(j+1)))
 		core.coordinates.Each(func(_ *linalg.Work, lo, hi int) {
 			for k := lo; k < hi; k++ {
-				draw(core.coordinates.Run(mix.Data, k, k+1), uint64(width), uint64(j)<<32|uint64(k))
+				tt.Draw(core.coordinates.Run(mix.Data, k, k+1), uint64(width), uint64(j)<<32|uint64(k))
 			}
 		})
 		bonds[j+1] = core.advanced(mix)
@@ -88,19 +87,6 @@ func (r rounding) rightBases(width int) ([]environment, error) {
 		w.Release(mark)
 	}
 	return bonds, nil
-}
-
-// draw fills x with uniform numbers from -1 to 1. Sixteen bits for each are enough for a sketch.
-func draw(x []float64, seed1, seed2 uint64) {
-	var random rand.PCG
-	random.Seed(seed1, seed2)
-	var bits uint64
-	for i := range x {
-		if bits >>= 16; i%4 == 0 {
-			bits = random.Uint64()
-		}
-		x[i] = (float64(int16(bits)) + 0.5) / (1 << 15)
-	}
 }
 
 // truncated makes the last sweep. It returns nil if the bases prove too narrow.
