@@ -1,0 +1,41 @@
+package tt_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"tsmpi/mpi"
+	"tsmpi/mpi/mpitest"
+	"tsmpi/simd/linalg"
+	"tsmpi/tt"
+	"tsmpi/tt/tttest"
+)
+
+func TestDealtTrainsReachEveryProcess(t *testing.T) {
+	random, modes := rand.New(rand.NewPCG(1, 0)), []int{9, 12, 12, 9}
+	var trains []*tt.Train
+	for i := range 5 {
+		trains = append(trains, tttest.Random(random, modes, 20+i).Times(linalg.NewScaled(1, i)))
+	}
+	for _, divided := range []bool{false, true} {
+		mpitest.Run(3, 1, func(team *mpi.Team) {
+			w, done := &linalg.Work{Team: team, Store: linalg.NewStore(team)}, 0
+			given := append([]*tt.Train(nil), trains...)
+			if divided {
+				given[1] = given[1].Stowed(w.Store)
+			}
+			rounded := tt.Deal(w, given, func(w *linalg.Work, i int) *tt.Train {
+				done++
+				return tt.Round(w, given[i], 1e-13)
+			})
+			for i, x := range rounded {
+				if gap := tttest.Distance(tttest.Dense(x.Fetched()), tttest.Dense(trains[i])); !(gap < 1e-12) {
+					t.Errorf("train %d is off by %.1e", i, gap)
+				}
+			}
+			if divided != (done == len(trains)) {
+				t.Errorf("a process did %d tasks of %d, with divided %v", done, len(trains), divided)
+			}
+		})
+	}
+}
