@@ -155,24 +155,6 @@ func newEigenSolver(ctx context.Context, w *linalg.Work, op, mass tt.Operator, m
 	return s, nil
 }
 
-// sideBySide returns a left-orthogonal train whose last core has a right index for each of the given trains.
-func sideBySide(w *linalg.Work, trains []*tt.Train, accuracy tt.Accuracy) *tt.Train {
-	var sum *tt.Train
-	for i, t := range trains {
-		label := tt.NewCore(1, len(trains), 1)
-		label.Data[i] = 1
-		t = t.Copy()
-		t.Append(label)
-		if t = t.Times(linalg.NewScaled(linalg.NewScaled(1, 0).Over(tt.Norm(w, t)), 0)); sum != nil {
-			t = tt.Sum(sum, t)
-		}
-		sum = accuracy.Round(w, t)
-	}
-	last := sum.Sites() - 2
-	sum.Set(last, sum.FromRight(w, last, sum.Core(last+1).Wide()))
-	return sum.Head(last + 1)
-}
-
 // review ends a sweep. It returns the largest error of a value, and the largest change since the values before, over what is allowed.
 func (s *eigenSolver) review(before []complex128) (excess, drift float64) {
 	s.errors = make([]float64, len(s.values))
@@ -207,10 +189,12 @@ func (s *eigenSolver) eigenpairs() []Eigenpair {
 		linalg.Axpy(1/s.weights[i], c.Data, basis.Row(i))
 	}
 	pairs, vectors := eigenvectors(s.w, s.ritz, basis, s.errors, s.Count)
-	for i := range pairs {
-		copy(first.Data, vectors.Row(i))
-		pairs[i].Quadratic = s.symmetric
-		pairs[i].Gap, pairs[i].X = s.gap, mapped(s.w, s.similarity.bases, s.train(0, tt.Accuracy{Relative: s.vectorAccuracy(i) / 2}))
+	trains := tt.Deal(s.w, slices.Repeat([]*tt.Train{s.cores}, len(pairs)), func(w *linalg.Work, i int) *tt.Train {
+		centre := tt.Core{Left: first.Left, Modes: first.Modes, Right: first.Right, Data: vectors.Row(i)}
+		return mapped(w, s.similarity.bases, s.train(w, centre, tt.Accuracy{Relative: s.vectorAccuracy(i) / 2}))
+	})
+	for i, x := range trains {
+		pairs[i].Quadratic, pairs[i].Gap, pairs[i].X = s.symmetric, s.gap, x
 	}
 	return pairs
 }

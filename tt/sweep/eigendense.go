@@ -85,22 +85,26 @@ func leastPairs(w *linalg.Work, a, b linalg.Matrix, n int, gap float64) (r ritzP
 	t, ok := w.Solve(shifted, b)
 	var q linalg.Matrix
 	if ok && isSymmetricInNorm(t) {
+		// In descending order the wanted values need few exchanges.
 		var thetas []float64
+		linalg.Scale(-1, t.Data)
 		thetas, q = w.SymEigen(t)
 		clear(t.Data)
 		for i, theta := range thetas {
-			t.Set(i, i, theta)
+			t.Set(i, i, -theta)
 		}
 	} else if ok {
 		t, q, ok = w.Schur(t)
 	}
-	placed, work := 0, make([]float64, size)
+	placed, work, largest := 0, make([]float64, size), 0.0
+	for _, theta := range diagonalValues(t) {
+		largest = max(largest, cmplx.Abs(theta))
+	}
 	for ok && placed < min(n, size) {
-		thetas, best := diagonalValues(t), -1
-		largest := cmplx.Abs(slices.MaxFunc(thetas, func(x, y complex128) int { return cmp.Compare(cmplx.Abs(x), cmplx.Abs(y)) }))
+		thetas, best, least := diagonalValues(t), -1, math.Inf(1)
 		for i := placed; i < size; i++ {
-			if cmplx.Abs(thetas[i]) > infinite*largest && (best < 0 || real(1/thetas[i]) < real(1/thetas[best])) {
-				best = i
+			if value := real(1 / thetas[i]); value < least && cmplx.Abs(thetas[i]) > infinite*largest {
+				best, least = i, value
 			}
 		}
 		if best < 0 {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"math/cmplx"
-	"slices"
 
 	"tsmpi/simd/linalg"
 	"tsmpi/tt"
@@ -52,6 +51,10 @@ type eigenSolver struct {
 	// due to truncation moves its value by stiffness*gap times δ² if the problem is symmetric, and times δ if not.
 	gap, stiffness       float64
 	leastGap, largestGap float64
+	// sums has two combinations of the truncated centres, as scratch. The operator's image of the first and the mass's of the second add up to their residuals.
+	sums [2]tt.Core
+	// randoms has the entries of every sketch.
+	randoms []float64
 }
 
 // allowed returns the error that value i may have. That of a value near zero is measured by the gap.
@@ -74,64 +77,6 @@ func (s *eigenSolver) vectorAccuracy(i int) float64 {
 		accuracy = min(accuracy, s.Accuracy)
 	}
 	return min(max(accuracy, tt.Noise), guardShare)
-}
-
-// localPencil is both operators between two frames, with their diagonals.
-type localPencil struct {
-	s           *eigenSolver
-	left, right *frame
-	j           int
-	operators   [2]localOperator
-	// diagonals are whole on every process.
-	diagonals [2][]float64
-}
-
-func (s *eigenSolver) localPencil(left *frame, j int, right *frame) *localPencil {
-	p := &localPencil{s: s, left: left, right: right, j: j}
-	for i := range p.operators {
-		p.operators[i] = s.localOperator(i, left, j, right)
-		p.diagonals[i] = p.operators[i].diagonal(s.w, s.w.OnThreads(left.rank(), left.rank()*p.operators[i].modes*right.rank()), true)
-	}
-	return p
-}
-
-// core views a vector as a core between the frames.
-func (p *localPencil) core(x []float64) tt.Core {
-	return tt.Core{Left: p.left.rank(), Modes: p.operators[0].modes, Right: p.right.rank(), Data: x}
-}
-
-// precondition applies, roughly, the inverse of |op - value*mass|. No pivot is less than half the
-// gap: an exact inverse would only give the vector back, and a positive one always leads downwards.
-func (p *localPencil) precondition(r []float64, value float64) {
-	w := p.s.w
-	defer w.Release(w.Mark())
-	inverse, pivots, least := p.s.newPreconditioner(p.left, p.j, p.right), w.Take(len(r)), p.s.gap/2
-	inverse.rows.Each(func(_ *linalg.Work, lo, hi int) {
-		pivots, own := inverse.rows.Run(pivots, lo, hi), inverse.rows.Run(p.diagonals[0], lo, hi)
-		for i, b := range inverse.rows.Run(p.diagonals[1], lo, hi) {
-			pivot := own[i] - value*b
-			if b != 0 && !(b > 0 && pivot >= b*least) {
-				pivot = math.Copysign(max(math.Abs(pivot), math.Abs(b)*least), b)
-			}
-			pivots[i] = pivot
-		}
-	})
-	inverse.setPivots(pivots, p.s.scale)
-	inverse.solve(p.core(r))
-}
-
-// lowest returns the places of the n least quotients of the diagonals, ascending, and those quotients.
-func (p *localPencil) lowest(n int) (places []int, quotients []float64) {
-	for i, b := range p.diagonals[1] {
-		q := p.diagonals[0][i] / b
-		if !linalg.Finite(q) || len(places) == n && q >= quotients[n-1] {
-			continue
-		}
-		at, _ := slices.BinarySearch(quotients, q)
-		places, quotients = slices.Insert(places, at, i), slices.Insert(quotients, at, q)
-		places, quotients = places[:min(len(places), n)], quotients[:min(len(places), n)]
-	}
-	return places, quotients
 }
 
 // gapOf returns the mean distance between some ascending values, or their size if they are all one.
@@ -162,10 +107,9 @@ func (s *eigenSolver) improve(ctx context.Context, j int) (linalg.Scaled, error)
 	p := s.localPencil(&s.bonds[j].x, j, &s.bonds[j+1].x)
 	places, quotients := p.lowest(carried + 2)
 	s.noteGap(gapOf(quotients))
-	space := newSubspace(p, (carried+1)*(mostExpansions+2))
-	for _, c := range s.centre {
-		space.add(c.Data)
-	}
+	space := newSubspace(p)
+	space.reserve(len(s.centre) + 3*carried)
+	space.addCentres()
 	incumbents := space.size
 	before, _ := space.solve(incumbents, 0)
 	for i := range min(s.Count, len(s.values), len(before.values)) {
@@ -179,15 +123,19 @@ func (s *eigenSolver) improve(ctx context.Context, j int) (linalg.Scaled, error)
 			return linalg.Scaled{}, errNoValues
 		}
 		s.values, s.ritz = found.values, found.ritz
-		r, size := s.residual(p, space, found), space.size
+		space.reserve(len(found.values))
+		mark := w.Mark()
+		r, size := s.residual(space, found), space.size
 		if expansion == 0 {
 			first = r
 		}
-		for i := 0; i < r.corrections.Rows && expansion < mostExpansions && r.excess > localReduction*first.excess; i++ {
-			space.add(r.corrections.Row(i))
+		if expansion < mostExpansions && r.excess > localReduction*first.excess {
+			space.add(s.rows, r.corrections)
 		}
+		w.Release(mark)
 		if err := w.Poll(ctx); err != nil || space.size == size {
-			s.accept(p, space.combined(0, found.basis), before.values, r.errors)
+			s.accept(before.values, r.errors)
+			space.store(found.basis, s.weights)
 			return linalg.NewScaled(first.largest, 0), err
 		}
 	}
@@ -203,26 +151,25 @@ type localResidual struct {
 	errors []float64
 }
 
-func (s *eigenSolver) residual(p *localPencil, space *subspace, found ritzPairs) (r localResidual) {
-	w, rows := s.w, s.rows
-	all := space.combined(1, found.basis)
-	defer w.Release(w.Mark())
-	masses, plain := space.combined(2, found.basis), w.Take(all.Cols)
-	rows.Combine(-1, found.ritz, masses, 1, all)
-	share, kept := 0.5/math.Sqrt(float64(s.cores.Sites())), 0
-	for i, value := range found.values {
-		correction := all.Row(i)
-		rows.Copy(plain, correction)
-		p.precondition(correction, real(value))
-		norm := rows.Norm(correction)
+func (s *eigenSolver) residual(space *subspace, found ritzPairs) (r localResidual) {
+	all := s.w.Temp(len(found.values), space.rows[0].Cols)
+	sums, share, kept := space.correct(all, found), 0.5/math.Sqrt(float64(s.cores.Sites())), 0
+	var masses []float64
+	if s.symmetric {
+		masses = space.massNorms(found.basis)
+	}
+	for i := range all.Rows {
+		norm := math.Sqrt(sums.At(i, 0))
 		if r.errors = append(r.errors, share*norm*s.gap); s.symmetric {
-			r.errors[i] = math.Abs(rows.Dot(plain, correction)) / rows.Norm(masses.Row(i))
+			r.errors[i] = math.Abs(sums.At(i, 1)) / masses[i]
 		}
 		if i < s.Count {
 			r.largest = max(r.largest, norm)
 		}
-		if over := norm / (share * s.vectorAccuracy(i)); over > 1 {
-			rows.Copy(all.Row(kept), correction)
+		if over := norm / (share * s.vectorAccuracy(i)); over > 1 && linalg.Finite(norm) {
+			if kept < i {
+				s.rows.Copy(all.Row(kept), all.Row(i))
+			}
 			kept, r.excess = kept+1, max(r.excess, over)
 		}
 	}
@@ -230,10 +177,10 @@ func (s *eigenSolver) residual(p *localPencil, space *subspace, found ritzPairs)
 	return r
 }
 
-// accept makes the rows of x the centres, and notes how far the values have moved from those before, and have yet to move.
-func (s *eigenSolver) accept(p *localPencil, x linalg.Matrix, before []complex128, errors []float64) {
-	s.centre, s.weights = slices.Grow(s.centre, x.Rows)[:x.Rows], s.weights[:0]
-	s.changes = append(s.changes, make([]float64, max(x.Rows-len(s.changes), 0))...)
+// accept weighs the states, and notes how far the values have moved from those before, and have yet to move.
+func (s *eigenSolver) accept(before []complex128, errors []float64) {
+	s.weights = s.weights[:0]
+	s.changes = append(s.changes, make([]float64, max(len(s.values)-len(s.changes), 0))...)
 	finest := math.Inf(1)
 	for i, v := range s.values {
 		finest = min(finest, s.vectorAccuracy(i))
@@ -241,30 +188,20 @@ func (s *eigenSolver) accept(p *localPencil, x linalg.Matrix, before []complex12
 			s.changes[i] += distance(v, before[i])
 		}
 	}
-	for i := range s.centre {
+	for i := range s.values {
 		s.weights = append(s.weights, finest/s.vectorAccuracy(i))
-		c := p.core(x.Row(i))
-		reshape(&s.centre[i], c.Left, c.Modes, c.Right)
-		s.rows.Copy(s.centre[i].Data, c.Data)
-		s.rows.Scale(s.weights[i], s.centre[i].Data)
 	}
 	s.rounding.Absolute = linalg.NewScaled(finest, 0)
 }
+
+// norm needs no pass over the centres, since they are orthonormal but for their weights.
+func (s *eigenSolver) norm() linalg.Scaled { return linalg.NewScaled(linalg.Norm(s.weights), s.exp) }
 
 // corrections follows the residual of the sum of the centres, which has the directions of them all.
 func (s *eigenSolver) corrections(j int) (z, enrichment tt.Core) {
 	w, right, first := s.w, &s.bonds[j+1].z, s.centre[0]
 	var halves [2][]tt.Core
-	for n := range halves {
-		sum := tt.TempCore(w, first.Left, first.Modes, first.Right)
-		clear(sum.Data)
-		for i, c := range s.centre {
-			weight := 1.0
-			if n == 1 {
-				weight = -linalg.Dot(s.ritz.Row(i), s.weights) / s.weights[i]
-			}
-			s.rows.Axpy(weight, c.Data, sum.Data)
-		}
+	for n, sum := range s.sums {
 		halves[n] = rightHalf(w, s.rows, s.ahead.operators[n][j], &right.image[n], sum)
 	}
 	correction := func(left *frame) tt.Core {

@@ -1,10 +1,13 @@
 package sweep_test
 
 import (
+	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"reflect"
-	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
 
 	"tsmpi/mpi"
 	"tsmpi/mpi/mpitest"
@@ -70,23 +73,63 @@ func TestProcessesShareASolve(t *testing.T) {
 	}
 }
 
-func TestProcessesShareAnEigenproblem(t *testing.T) {
-	p := oscillators(5, 40, rising, 0.1)
-	random := rand.New(rand.NewPCG(1, 0))
-	var guess []*tt.Train
-	for range 4 {
-		guess = append(guess, tttest.Random(random, p.modes, 12))
+// crossedPairs is two eigenproblems on the axes 1 and 3, and 2 and 4. So the middle bond has the product of their ranks,
+// and the values are the sums of those of two small dense pencils.
+func crossedPairs(t *testing.T, skew float64, weighted bool) *pencil {
+	const n = 12
+	p, random, w := newPencil(4, n), rand.New(rand.NewPCG(1, 0)), new(linalg.Work)
+	for j := 1; j <= 4 && weighted; j++ {
+		p.mass[j].Blocks[0].Matrix, _ = tridiagonal(n, 0.1, 1, 0.1)
 	}
-	alone, together, share := shared(t, func(w *linalg.Work) []sweep.Eigenpair {
-		pairs, _, _ := sweep.Eigen(t.Context(), w, p.op, p.mass, p.modes, slices.Clone(guess), sweep.EigenOptions{Count: 3, Tolerance: 1e-9, Accuracy: 1e-4})
-		return pairs
-	})
-	for i, pair := range together {
-		if gap := real(pair.Value - alone[i].Value); !(gap*gap < 1e-16) {
-			t.Errorf("value %d is %v, and %v alone", i, pair.Value, alone[i].Value)
+	for _, sites := range [][2]int{{1, 3}, {2, 4}} {
+		pair, coupling := newPencil(2, n), map[int]*linalg.Matrix{}
+		for k, j := range sites {
+			pair.mass[k+1] = p.mass[j]
 		}
+		for k, j := range sites {
+			own, other := randomMatrix(random, n, 1, true), randomMatrix(random, n, 0, true)
+			for i := range n - 1 {
+				own.Row(i)[i+1] += skew
+			}
+			p.add(1, map[int]*linalg.Matrix{j: &own})
+			pair.add(1, map[int]*linalg.Matrix{k + 1: &own})
+			coupling[j] = &other
+		}
+		p.add(0.3, coupling)
+		pair.add(0.3, map[int]*linalg.Matrix{1: coupling[sites[0]], 2: coupling[sites[1]]})
+		quotient, _ := w.Solve(tttest.DenseOperator(pair.mass, pair.modes), tttest.DenseOperator(pair.op, pair.modes))
+		var dense mat.Eigen
+		if !dense.Factorize(mat.NewDense(n*n, n*n, quotient.Data), mat.EigenNone) {
+			t.Fatal("no dense eigenvalues")
+		}
+		p.excite(dense.Values(nil)...)
 	}
-	if len(together) != 3 || share > 0.8 {
-		t.Errorf("%d values, with %.2f of the work on one worker of four", len(together), share)
+	return p
+}
+
+func TestProcessesShareAnEigenproblem(t *testing.T) {
+	for name, p := range map[string]*pencil{
+		"symmetric": crossedPairs(t, 0, false), "with a mass": crossedPairs(t, 0, true), "with a drift": crossedPairs(t, 0.3, false),
+	} {
+		const count, tolerance = 4, 1e-8
+		_, pairs, share := shared(t, func(w *linalg.Work) (pairs []sweep.Eigenpair) {
+			var guess []*tt.Train
+			for _, tolerance := range []float64{1e-4, tolerance} {
+				pairs, _, _ = sweep.Eigen(t.Context(), w, p.op, p.mass, p.modes, guess, sweep.EigenOptions{Count: count, Tolerance: tolerance, Accuracy: 1})
+				for _, pair := range pairs {
+					guess = append(guess, pair.X)
+				}
+			}
+			return pairs
+		})
+		if len(pairs) < count || share > 0.55 {
+			t.Fatalf("%s: %d values, with %.2f of the work on one worker of four", name, len(pairs), share)
+		}
+		for i, pair := range pairs[:count] {
+			gap, allowed := cmplx.Abs(pair.Value-p.want[i]), tolerance*cmplx.Abs(p.want[i])
+			if r := p.residual(pairs, i); !(gap <= min(allowed, 3*pair.Error+1e-12) && pair.Error <= 2*allowed && r < 30*math.Sqrt(tolerance)) {
+				t.Errorf("%s: value %d is %v ± %.1e with the residual %.1e, want %v", name, i, pair.Value, pair.Error, r, p.want[i])
+			}
+		}
 	}
 }

@@ -119,7 +119,7 @@ func (s *linearSolver) run(ctx context.Context, brief bool) (Result, error) {
 	}
 	// What a sweep had to keep, the result keeps too, or it would be no start for another solve.
 	final := scaled(accuracy, min(finalShare, c.truncation))
-	result := Result{s.train(0, final), c.outcome, c.error.Hypot(final.Allowed(p.norm)).Hypot(s.noise)}
+	result := Result{s.train(s.w, s.centre[0], final), c.outcome, c.error.Hypot(final.Allowed(p.norm)).Hypot(s.noise)}
 	// Near a resonance the operator's terms cancel, and their rounding is as good as a
 	// load. No residual shows that error, since x does solve a nearby equation.
 	return result.conditioned(roundoff*s.scale*s.gain, s.resonant, p.norm, s.opts.Accuracy), nil

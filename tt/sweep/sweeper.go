@@ -18,6 +18,10 @@ type localSolver interface {
 	// improve solves the equation on site j between the unknown's frames. It
 	// changes the sweeper's centre, and returns an estimate of the error that was in it.
 	improve(ctx context.Context, j int) (linalg.Scaled, error)
+	// norm returns that of the centre, which is that of the train.
+	norm() linalg.Scaled
+	// truncate replaces the centre's cores, side by side, by basis*rest, and returns the distance. The centre has the given norm.
+	truncate(norm linalg.Scaled) (basis, rest linalg.Matrix, dropped linalg.Scaled)
 	// corrections returns the centre's preconditioned residual in the residual's
 	// own frame on the right: z in its frame on the left too, and enrichment in
 	// the unknown's. Both estimate the centre's error, and are in its units.
@@ -138,7 +142,7 @@ func (s *sweeper) sweep(ctx context.Context, solver localSolver) (p progress, er
 		s.bonds[j+1].fetch()
 		s.divide(j)
 		step, err := solver.improve(ctx, j)
-		moved, p.norm = moved.Add(step.Mul(step)), s.norm()
+		moved, p.norm = moved.Add(step.Mul(step)), solver.norm()
 		if err != nil || !linalg.Finite(p.norm.Frac) {
 			return p, err
 		}
@@ -148,7 +152,7 @@ func (s *sweeper) sweep(ctx context.Context, solver localSolver) (p progress, er
 			}
 			break
 		}
-		basis, rest, lost := s.truncate(p.norm)
+		basis, rest, lost := solver.truncate(p.norm)
 		dropped, p.rank = dropped.Add(lost.Mul(lost)), max(p.rank, basis.Cols)
 		z, enrichment := solver.corrections(j)
 		s.residualRows.Gather(z.Data)
@@ -171,23 +175,19 @@ func (s *sweeper) sweep(ctx context.Context, solver localSolver) (p progress, er
 // divide plans how the team shares site j.
 func (s *sweeper) divide(j int) {
 	// The work on a site is about that of four products with the local operator for each vector. It gathers
-	// a core as often, and has a few short collectives between any two of those.
+	// each core as often, and has a few short collectives between any two of those, for all vectors together.
 	const stepsPerProduct = 4
 	c := s.centre[0]
 	flops := float64(len(c.Data)) * float64(s.bonds[j].x.own[0].cost()+s.ahead.operators[0][j].cost()+s.bonds[j+1].x.own[0].cost()+2*c.Right)
-	s.rows = s.w.Divide(c.Left, flops/stepsPerProduct, len(c.Data)/stepsPerProduct)
+	s.rows = s.w.Divide(c.Left, float64(len(s.centre))*flops/stepsPerProduct, len(s.centre)*len(c.Data)/stepsPerProduct)
 	left, right := &s.bonds[j].z, &s.bonds[j+1].z
 	entries := left.rank() * c.Modes * right.rank()
 	s.residualRows = s.w.Divide(left.rank(), float64(entries)*float64(left.image[0].cost()), entries)
 }
 
-// norm returns the norm of the centre, which is that of the train.
+// norm is that of a localSolver with one vector.
 func (s *sweeper) norm() linalg.Scaled {
-	norm := 0.0
-	for _, c := range s.centre {
-		norm = math.Hypot(norm, s.rows.Norm(c.Data))
-	}
-	return linalg.NewScaled(norm, s.exp)
+	return linalg.NewScaled(s.rows.Norm(s.centre[0].Data), s.exp)
 }
 
 // allowed returns, in units of 2^exp, what truncation may drop at one bond of a train with the given norm.
@@ -196,58 +196,12 @@ func (s *sweeper) allowed(norm linalg.Scaled, exp int) float64 {
 	return share.Max(norm.Times(tt.Noise)).Over(linalg.Scaled{Frac: 1, Exp: exp})
 }
 
-// truncate replaces the centre's cores, side by side, by basis*rest, and returns the distance.
+// truncate is that of a localSolver with one vector.
 func (s *sweeper) truncate(norm linalg.Scaled) (basis, rest linalg.Matrix, dropped linalg.Scaled) {
-	w, first := s.w, s.centre[0]
-	all := first.Tall()
-	if len(s.centre) > 1 {
-		all = w.Temp(all.Rows, len(s.centre)*first.Right)
-		for i, c := range s.centre {
-			s.rows.SetColumns(all, i*first.Right, c.Tall())
-		}
-	}
-	basis, rest, lost := s.split(all, s.allowed(norm, s.exp))
-	part := w.Temp(rest.Rows, first.Right)
-	for i, c := range s.centre {
-		part.SetColumns(rest, i*first.Right)
-		s.rows.Mul(1, basis, part, 0, c.Tall())
-	}
+	centre := s.centre[0].Tall()
+	basis, rest, lost := splitter{s.w, s.rows, s.rounding, s.allowed(norm, s.exp)}.plainly(centre, 0)
+	s.rows.Mul(1, basis, rest, 0, centre)
 	return basis, rest, linalg.NewScaled(lost, s.exp)
-}
-
-// split is Accuracy.Split for the centre's cores side by side.
-//
-// Where several vectors make that far wider than the rank on the left, few columns will be kept. A random
-// sketch then finds their range (Halko, Martinsson and Tropp 2011), and what it misses is measured and counted.
-func (s *sweeper) split(all linalg.Matrix, allowed float64) (basis, rest linalg.Matrix, dropped float64) {
-	w, rows, missed := s.w, s.rows, 0.0
-	choose := func(values []float64) (keep int) {
-		keep, dropped = s.rounding.Keep(values, math.Sqrt(allowed-missed)*math.Sqrt(allowed+missed))
-		return keep
-	}
-	for width := 3*s.centre[0].Left/2 + 8; len(s.centre) > 1 && 2*width < min(all.Rows, all.Cols); width *= 2 {
-		mark := w.Mark()
-		random, span, remainder := w.Temp(all.Cols, width), w.Temp(all.Rows, width), w.Temp(all.Rows, all.Cols)
-		for i := range random.Data {
-			random.Data[i] = s.random.Float64() - 0.5
-		}
-		rows.Mul(1, all, random, 0, span)
-		rows.QRInto(span, span, w.Temp(width, width))
-		within := rows.TMul(span, all)
-		rows.Copy(remainder.Data, all.Data)
-		rows.Mul(-1, span, within, 1, remainder)
-		// That leaves truncation at least 7/8 of what is allowed.
-		if missed = rows.Norm(remainder.Data); missed <= allowed/2 {
-			turn, rest := w.Truncated(within, choose)
-			basis = w.Temp(all.Rows, turn.Cols)
-			rows.Mul(1, span, turn, 0, basis)
-			return basis, rest, math.Hypot(dropped, missed)
-		}
-		missed = 0
-		w.Release(mark)
-	}
-	basis, rest = rows.Truncated(all, choose)
-	return basis, rest, dropped
 }
 
 // pass moves the centre from site j to the next, whose core is given. The
@@ -281,30 +235,30 @@ func (s *sweeper) pass(j int, x tt.Core, rest linalg.Matrix, z, next tt.Core) {
 	}
 }
 
-// train returns one of the centre's vectors, rounded, in the caller's order and bases. The sweeper has just turned.
-func (s *sweeper) train(i int, accuracy tt.Accuracy) *tt.Train {
+// train returns the vector that has the given centre, rounded, in the caller's order and bases. The sweeper has just turned.
+func (s *sweeper) train(w *linalg.Work, centre tt.Core, accuracy tt.Accuracy) *tt.Train {
 	x := s.cores.Copy()
 	x.Exp = s.exp
-	x.Set(0, s.centre[i])
-	x = accuracy.RoundOrthogonal(s.w, x)
+	x.Set(0, centre)
+	x = accuracy.RoundOrthogonal(w, x)
 	// The rounded cores are new, and keep their storage.
 	for j, c := range x.Cores() {
-		mark := s.w.Mark()
-		old := tt.TempCore(s.w, c.Left, c.Modes, c.Right)
+		mark := w.Mark()
+		old := tt.TempCore(w, c.Left, c.Modes, c.Right)
 		if s.mirrored {
 			old.Left, old.Right = c.Right, c.Left
-			old.SetMirrored(s.w, c)
+			old.SetMirrored(w, c)
 		} else {
 			copy(old.Data, c.Data)
 		}
 		c.Left, c.Right = old.Left, old.Right
 		if q := s.ahead.bases[j].q; q.Data != nil {
-			c.SetMapped(s.w, q, false, old)
+			c.SetMapped(w, q, false, old)
 		} else {
 			copy(c.Data, old.Data)
 		}
 		x.Set(j, c)
-		s.w.Release(mark)
+		w.Release(mark)
 	}
 	if s.mirrored {
 		x.Reverse()

@@ -38,8 +38,12 @@ func (s space) align(pairs []sweep.Eigenpair, references []*tt.Train, tolerance 
 		}
 		turn, stride := s.w.Mul(u, vt), len(states)/(hi-lo)
 		for k := 0; k < len(targets); k += stride {
-			// A sum of states has the sum of their ranks, but what is left of the others' is below their accuracy.
-			pairs[lo+k/stride].X = tt.Round(s.w, s.combination(turn.Row(k), states), tolerance)
+			x := s.combination(turn.Row(k), states)
+			if len(states) > 1 {
+				// A sum of states has the sum of their ranks, but what is left of the others' is below their accuracy.
+				x = tt.Round(s.w, x, tolerance)
+			}
+			pairs[lo+k/stride].X = x
 		}
 	}
 }

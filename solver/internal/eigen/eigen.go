@@ -60,7 +60,7 @@ func Solve(ctx context.Context, d *galerkin.Discretisation, earlier [][]*tt.Trai
 	s.align(pairs, references, options.Tolerance)
 	states := make([]State, min(count, len(pairs)))
 	for i := range states {
-		states[i] = State{pairs[i].Value, pairs[i].Error, pairs[i].Gap, pairs[i].Quadratic, scaled(d.Unstacked(s.unit(pairs[i].X)), units, 1)}
+		states[i] = State{pairs[i].Value, pairs[i].Error, pairs[i].Gap, pairs[i].Quadratic, scaled(d.Unstacked(pairs[i].X), units, 1)}
 		if err := normalise(d, states[i].Unknowns, i >= len(references)); err != nil {
 			return nil, outcome, err
 		}
