@@ -24,6 +24,8 @@ const (
 	crossRank = 100
 	// crossSweeps ends a search. The rank can triple in a sweep, so most of them are for refinement.
 	crossSweeps = 12
+	// callFlops is the arithmetic that takes as long as a call of F, about 25 ns.
+	callFlops = 1000
 )
 
 // samplesFor returns how many points fit a basis of the given size. With optimal sampling, the
@@ -140,8 +142,10 @@ func (x crossing) sweep(ctx context.Context, w *linalg.Work, right, probes []sam
 	t := Blank(last+1, 0)
 	left := []sample{{linalg.Identity(1), 0, []float64{1}}}
 	// basis has the functions that the cores so far stand for, at the left points and times their roots.
-	basis := linalg.Identity(1)
+	basis, mark := linalg.Identity(1), w.Mark()
+	defer w.Release(mark)
 	for j, share := range x.shares {
+		w.Release(mark)
 		if err := w.Poll(ctx); err != nil {
 			return nil, nil, err
 		}
@@ -153,32 +157,39 @@ func (x crossing) sweep(ctx context.Context, w *linalg.Work, right, probes []sam
 		if j < last {
 			columns = columns.joined(probes[last-j])
 		}
-		inner := x.Inner.FromLeft(w, j, left[j].inner).Tall()
-		block := x.entries(w, inner, left[j], columns)
+		// The team divides the modes, so the rows of what it makes are (mode, point) or (mode, function).
+		inner, entries := x.Inner.FromLeft(w, j, left[j].inner), float64(basis.Rows*len(share)*columns.inner.Rows)
+		modes := w.Divide(len(share), entries*float64(callFlops+2*inner.Right+2*basis.Cols), basis.Cols*len(share)*basis.Cols)
 		q, r := w.QR(basis)
 		fit, _ := w.Solve(r, q.T())
-		values := w.Mul(fit, block.Shaped(basis.Rows, len(share)*block.Cols)).Shaped(basis.Cols*len(share), block.Cols)
+		values := x.fitted(w, modes, fit, inner, left[j], columns)
 		if j == last {
-			t.Set(j, Core{basis.Cols, len(share), 1, values.Data})
+			modes.Gather(values.Data)
+			t.Set(j, FromModes(values.Shaped(len(share), basis.Cols), basis.Cols, 1))
 			break
 		}
-		weighed := weighedRows(values, share)
-		if !linalg.Finite(linalg.Norm(weighed.Data)) {
+		weighed := w.Temp(values.Rows, values.Cols)
+		norm := weigh(w, modes, share, values, weighed, drawn)
+		if !linalg.Finite(norm) {
 			return Zero(x.Inner.Modes()).Times(linalg.Scaled{Frac: math.NaN()}), append(left, right[j+1:]...), nil
 		}
-		levelProbes(values, weighed, drawn)
-		u, rest := Truncate(w, weighed, max(tolerance, Noise)*linalg.Norm(weighed.Data), maxRank)
+		_, rest := modes.Truncated(weighed, func(s []float64) int {
+			keep, _ := Accuracy{MaxRank: maxRank}.Keep(s, max(tolerance, Noise)*norm)
+			return keep
+		})
 		// With weighed = U S V', the core is values V / S. Dividing U by tiny roots would magnify its rounding errors.
 		for k, size := range SingularRows(rest) {
 			linalg.Scale(1/size, rest.Row(k))
 		}
-		core := Core{basis.Cols, len(share), u.Cols, w.MulT(values, rest).Data}
-		if linalg.Norm(weighed.Data) == 0 {
+		core := w.Temp(values.Rows, rest.Rows)
+		modes.MulT(values, rest, core)
+		modes.Gather(core.Data)
+		if norm == 0 {
 			core.Data = slices.Repeat([]float64{1 / math.Sqrt(float64(basis.Cols))}, len(core.Data))
 		}
-		t.Set(j, core)
+		t.Set(j, FromModes(core.Shaped(len(share), basis.Cols*core.Cols), basis.Cols, core.Cols))
 		var next sample
-		next, basis = x.choose(w, left[j], share, inner, weighedRows(t.FromLeft(w, j, basis).Tall(), share))
+		next, basis = x.choose(w, modes, left[j], share, inner, basis, core)
 		left = append(left, next)
 	}
 	return t, left, nil
@@ -199,17 +210,25 @@ func SingularRows(rest linalg.Matrix) (values []float64) {
 	return values
 }
 
-// entries returns F on a block with rows (left point, mode) and a column for each right point, times both points' roots.
-func (x crossing) entries(w *linalg.Work, inner linalg.Matrix, left, right sample) linalg.Matrix {
-	block, modes := w.MulT(inner, right.inner), inner.Rows/len(left.roots)
-	scale := math.Ldexp(1, x.Inner.Exp+left.exp+right.exp)
-	for i := range block.Rows {
-		row := block.Row(i)
-		for k, v := range row {
-			row[k] = x.F(scale*v) * left.roots[i/modes] * right.roots[k]
+// fitted returns, as scratch, fit times the entries at the left points, for each mode and right point. An entry
+// is F times both points' roots. The core inner is Inner's, at the left points.
+func (x crossing) fitted(w *linalg.Work, modes linalg.Division, fit linalg.Matrix, inner Core, left, right sample) linalg.Matrix {
+	values, scale := w.Temp(inner.Modes*fit.Rows, right.inner.Rows), math.Ldexp(1, x.Inner.Exp+left.exp+right.exp)
+	modes.Each(func(w *linalg.Work, lo, hi int) {
+		slice, block := w.Temp(inner.Left, inner.Right), w.Temp(inner.Left, values.Cols)
+		for mode := lo; mode < hi; mode++ {
+			slice.SetColumns(inner.Wide(), mode*inner.Right)
+			w.Gemm(false, true, 1, slice, right.inner, 0, block)
+			for i, root := range left.roots {
+				row := block.Row(i)
+				for k, v := range row {
+					row[k] = x.F(scale*v) * root * right.roots[k]
+				}
+			}
+			w.Gemm(false, false, 1, fit, block, 0, values.Band(mode*fit.Rows, (mode+1)*fit.Rows))
 		}
-	}
-	return block
+	})
+	return values
 }
 
 // weighedRows returns m with row i multiplied by the root of mode i modulo their number.
@@ -221,48 +240,80 @@ func weighedRows(m linalg.Matrix, roots []float64) linalg.Matrix {
 	return out
 }
 
-// levelProbes scales the columns from drawn on, in both matrices, to the norm of the largest of those before
-// in weighed. How much of the measure a probe stands for is unknown, and the next sweep finds out.
-func levelProbes(values, weighed linalg.Matrix, drawn int) {
-	columns, largest := weighed.T(), math.SmallestNonzeroFloat64/Noise/Noise
-	for k := range columns.Rows {
-		size := linalg.Norm(columns.Row(k))
+// weigh sets weighed to the values times the shares of their modes, and returns its norm. It scales the columns from drawn on, in
+// both matrices, down to the largest of those before. How much of the measure a probe stands for is unknown, and the next sweep finds out.
+func weigh(w *linalg.Work, modes linalg.Division, share []float64, values, weighed linalg.Matrix, drawn int) float64 {
+	defer w.Release(w.Mark())
+	height, norms := values.Rows/len(share), w.Temp(len(share), values.Cols)
+	modes.Each(func(w *linalg.Work, lo, hi int) {
+		columns := w.Temp(values.Cols, height)
+		for mode := lo; mode < hi; mode++ {
+			own := weighed.Band(mode*height, (mode+1)*height)
+			copy(own.Data, values.Data[mode*len(own.Data):])
+			linalg.Scale(share[mode], own.Data)
+			columns.SetTranspose(own)
+			for k := range columns.Rows {
+				norms.Set(mode, k, linalg.Norm(columns.Row(k)))
+			}
+		}
+	})
+	modes.Gather(norms.Data)
+	byColumn, sizes, largest := norms.T(), w.Take(values.Cols), math.SmallestNonzeroFloat64/Noise/Noise
+	for k := range sizes {
+		size := linalg.Norm(byColumn.Row(k))
+		if !linalg.Finite(size) {
+			return size
+		}
 		if k < drawn {
 			largest = max(largest, size)
-			continue
 		}
-		for i := k; i < len(values.Data) && size > largest; i += values.Cols {
-			values.Data[i], weighed.Data[i] = values.Data[i]/size*largest, weighed.Data[i]/size*largest
+		if sizes[k] = min(size, largest); size > largest {
+			modes.Each(func(_ *linalg.Work, lo, hi int) {
+				for i := lo*height*values.Cols + k; i < hi*height*values.Cols; i += values.Cols {
+					values.Data[i], weighed.Data[i] = values.Data[i]/size*largest, weighed.Data[i]/size*largest
+				}
+			})
 		}
 	}
+	return linalg.Norm(sizes)
 }
 
-// choose draws the next left sample from the last one's points, each extended by every mode, and returns the basis there.
-// Half of the probability follows the measure, and half the leverage of the candidates' rows of the basis.
-func (x crossing) choose(w *linalg.Work, from sample, share []float64, inner, basis linalg.Matrix) (next sample, chosen linalg.Matrix) {
-	q, _ := w.QR(basis)
-	roots, odds := make([]float64, basis.Rows), make([]float64, basis.Rows)
-	total := linalg.Dot(from.roots, from.roots)
-	for i := range odds {
-		roots[i] = from.roots[i/len(share)] * share[i%len(share)]
-		odds[i] = linalg.Dot(q.Row(i), q.Row(i))/float64(q.Cols) + roots[i]*roots[i]/total
-	}
-	inclusion(odds, samplesFor(basis.Cols))
+// choose draws the next left sample from the last one's points, each extended by every mode, and returns the basis there. It is given
+// that at the last points, and the core by modes. Half of the probability follows the measure, and half the leverage of the candidates.
+func (x crossing) choose(w *linalg.Work, modes linalg.Division, from sample, share []float64, inner Core, basis, core linalg.Matrix) (next sample, chosen linalg.Matrix) {
+	defer w.Release(w.Mark())
+	points, total := basis.Rows, linalg.Dot(from.roots, from.roots)
+	slice := func(mode int) linalg.Matrix { return core.Band(mode*basis.Cols, (mode+1)*basis.Cols) }
+	candidates, odds := w.Temp(len(share)*points, core.Cols), w.Take(len(share)*points)
+	modes.Each(func(w *linalg.Work, lo, hi int) {
+		for mode := lo; mode < hi; mode++ {
+			w.Gemm(false, false, share[mode], basis, slice(mode), 0, candidates.Band(mode*points, (mode+1)*points))
+		}
+	})
+	q := w.Temp(candidates.Rows, min(candidates.Rows, core.Cols))
+	modes.QRInto(candidates, q, w.Temp(q.Cols, core.Cols))
+	modes.Each(func(_ *linalg.Work, lo, hi int) {
+		for i := lo * points; i < hi*points; i++ {
+			root := from.roots[i%points] * share[i/points]
+			odds[i] = linalg.Dot(q.Row(i), q.Row(i))/float64(q.Cols) + root*root/total
+		}
+	})
+	modes.Gather(odds)
+	inclusion(odds, samplesFor(core.Cols))
 	// Systematic sampling, parent by parent, gives nearly every parent a child. So the
 	// sample keeps its spread over a thousand sites, where independent draws would soon share one ancestor.
-	next, chosen = sample{inner: linalg.Matrix{Cols: inner.Cols}}, linalg.Matrix{Cols: basis.Cols}
-	position := x.random.Float64()
-	for parent := range from.roots {
+	next, chosen = sample{inner: linalg.Matrix{Cols: inner.Right}}, linalg.Matrix{Cols: core.Cols}
+	position, row := x.random.Float64(), w.Temp(1, core.Cols)
+	for parent, root := range from.roots {
 		for _, mode := range x.random.Perm(len(share)) {
-			i := parent*len(share) + mode
-			if position += odds[i]; position < 1 {
+			if position += odds[mode*points+parent]; position < 1 {
 				continue
 			}
 			position--
-			factor := 1 / math.Sqrt(odds[i])
-			next.roots, next.inner.Data = append(next.roots, factor*roots[i]), append(next.inner.Data, inner.Row(i)...)
-			chosen.Rows, chosen.Data = chosen.Rows+1, append(chosen.Data, basis.Row(i)...)
-			linalg.Scale(factor, chosen.Row(chosen.Rows-1))
+			factor := share[mode] / math.Sqrt(odds[mode*points+parent])
+			w.Gemm(false, false, factor, basis.Band(parent, parent+1), slice(mode), 0, row)
+			next.roots, next.inner.Data = append(next.roots, factor*root), append(next.inner.Data, inner.Slice(parent).Row(mode)...)
+			chosen.Rows, chosen.Data = chosen.Rows+1, append(chosen.Data, row.Data...)
 		}
 	}
 	next.inner.Rows = chosen.Rows

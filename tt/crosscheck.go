@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"tsmpi/simd"
 	"tsmpi/simd/linalg"
 )
 
@@ -25,27 +26,35 @@ func reversed(p points) points {
 	return p
 }
 
-// pick draws an index with the given odds.
-func pick(random *rand.Rand, odds func(k int) float64, count int) int {
+// pick draws the index of an odd, given a uniform number from 0 to 1.
+func pick(uniform float64, odds []float64) int {
 	total := 0.0
-	for k := range count {
-		total += odds(k)
+	for _, odd := range odds {
+		total += odd
 	}
-	position := random.Float64() * total
-	for k := range count - 1 {
-		if position -= odds(k); position < 0 {
+	position := uniform * total
+	for k, odd := range odds[:len(odds)-1] {
+		if position -= odd; position < 0 {
 			return k
 		}
 	}
-	return count - 1
+	return len(odds) - 1
+}
+
+// squares returns those of x.
+func squares(x []float64) []float64 {
+	out := make([]float64, len(x))
+	simd.Mul(out, x, x)
+	return out
 }
 
 // drawn returns points from the measure.
 func (x crossing) drawn(count int) points {
 	p := make(points, len(x.shares))
 	for j, share := range x.shares {
+		odds := squares(share)
 		for range count {
-			p[j] = append(p[j], pick(x.random, func(k int) float64 { return share[k] * share[k] }, len(share)))
+			p[j] = append(p[j], pick(x.random.Float64(), odds))
 		}
 	}
 	return p
@@ -120,30 +129,54 @@ func (c Composed) Distance(w *linalg.Work, t *Train) float64 {
 	return distance
 }
 
+// followed draws the points of a check from the last site to the first, and returns them with the values of t there, apart from its exponent.
+// The even ones follow the measure, and the odd ones the square of t. The team divides them.
+func (x crossing) followed(w *linalg.Work, t *Train) (points, []float64) {
+	defer w.Release(w.Mark())
+	sites := t.Sites()
+	team := w.Divide(checkPoints, 2*checkPoints*float64(t.Size())/float64(sites), checkPoints)
+	values, picked := linalg.Matrix{Rows: checkPoints, Cols: 1, Data: slices.Repeat([]float64{1}, checkPoints)}, w.Temp(checkPoints, sites)
+	for j, share := range slices.Backward(x.shares) {
+		for i := range checkPoints {
+			picked.Set(i, j, x.random.Float64())
+		}
+		c, measure := t.Core(j).Mirrored(), squares(share)
+		next := linalg.New(checkPoints, c.Right)
+		team.Each(func(w *linalg.Work, lo, hi int) {
+			// Each row has the core, indexed by (mode, left bond), times a point's slices to the right.
+			rows, own := TempCore(w, hi-lo, c.Modes, c.Right), w.Take(c.Modes)
+			w.Gemm(false, false, 1, values.Band(lo, hi), c.Wide(), 0, rows.Wide())
+			for i := lo; i < hi; i++ {
+				slice, odds := rows.Slice(i-lo), measure
+				if i%2 == 1 {
+					for k := range own {
+						own[k] = measure[k] * linalg.Dot(slice.Row(k), slice.Row(k))
+					}
+					odds = own
+				}
+				k := pick(picked.At(i, j), odds)
+				picked.Set(i, j, float64(k))
+				copy(next.Row(i), slice.Row(k))
+			}
+		})
+		values = next
+	}
+	team.Gather(values.Data)
+	team.Gather(picked.Data)
+	p := make(points, sites)
+	for i, k := range picked.Data {
+		p[i%sites] = append(p[i%sites], int(k))
+	}
+	return p, values.Data
+}
+
 // check is Distance for a train that is left-orthogonal under the shares. It also returns the worst points.
 func (x crossing) check(w *linalg.Work, t *Train) (distance float64, worst points) {
 	last := t.Sites() - 1
-	p, values := make(points, last+1), linalg.Matrix{Rows: checkPoints, Cols: 1, Data: slices.Repeat([]float64{1}, checkPoints)}
-	for j, share := range slices.Backward(x.shares) {
-		// Each row has the core, indexed by (mode, left bond), times a point's slices to the right.
-		c := t.Core(j).Mirrored()
-		rows := Core{checkPoints, c.Modes, c.Right, w.Mul(values, c.Wide()).Data}
-		values = linalg.New(checkPoints, c.Right)
-		for i := range checkPoints {
-			slice := rows.Slice(i)
-			k := pick(x.random, func(k int) float64 {
-				if i%2 == 0 {
-					return share[k] * share[k]
-				}
-				return share[k] * share[k] * linalg.Dot(slice.Row(k), slice.Row(k))
-			}, len(share))
-			p[j] = append(p[j], k)
-			copy(values.Row(i), slice.Row(k))
-		}
-	}
+	p, values := x.followed(w, t)
 	norm := math.Ldexp(linalg.Norm(weighedRows(t.Core(last).Tall(), x.shares[last]).Data), t.Exp)
 	end, errors := x.along(w, p)[last+1], make([]float64, checkPoints)
-	for i, v := range values.Data {
+	for i, v := range values {
 		v = math.Ldexp(v, t.Exp)
 		// The points' density, over the measure's, is the mean of 1 and (v/norm)^2.
 		if gap := math.Abs(x.F(math.Ldexp(end.inner.Data[i], end.exp+x.Inner.Exp)) - v); gap != 0 {
