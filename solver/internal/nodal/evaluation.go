@@ -73,8 +73,16 @@ func (e *evaluation) term(term problem.Term, r role, accuracy tt.Accuracy) (*tt.
 	if err != nil {
 		return nil, err
 	}
+	if r == slope && !t.oneChannel() && accuracy.MaxRank > 0 {
+		// The SVD of the coefficient of a sum of derivatives keeps one derivative in each product. A sketch that misses
+		// as much as the limit drops mixes them, and products of many derivatives can swamp the operator's high modes.
+		return rounding{e.ctx, e.w, p, t.targets}.from(min(p.guess()*term.Chain.Width(), slopeRoom*accuracy.MaxRank), accuracy)
+	}
 	return e.round(p, t.targets, accuracy)
 }
+
+// slopeRoom is how many times its limit on the rank the sketch of such a coefficient may be.
+const slopeRoom = 4
 
 // product returns a term as a product of few factors. The cost of rounding one grows as
 // the product of their TT ranks, so those that are not differentiated are multiplied in pairs first.

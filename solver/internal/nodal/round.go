@@ -36,11 +36,20 @@ func spare(rank int) int { return 3 + rank/8 }
 // round returns the source's modes under the targets, to the given accuracy in their norm. It starts with
 // room for the guessed TT rank, and widens until the result leaves room. The random numbers are the same in every call.
 func round(ctx context.Context, w *linalg.Work, s source, targets []target, accuracy tt.Accuracy, guess int) (*tt.Train, error) {
-	r := rounding{ctx, w, s, targets}
-	for ; ; guess *= 2 {
-		if accuracy.MaxRank > 0 {
-			guess = min(guess, accuracy.MaxRank)
-		}
+	return rounding{ctx, w, s, targets}.from(limited(guess, accuracy), accuracy)
+}
+
+// limited returns a TT rank, or the accuracy's limit if that is less.
+func limited(rank int, accuracy tt.Accuracy) int {
+	if accuracy.MaxRank > 0 {
+		return min(rank, accuracy.MaxRank)
+	}
+	return rank
+}
+
+// from is round, but it makes room for the guess even beyond the limit on the rank.
+func (r rounding) from(guess int, accuracy tt.Accuracy) (*tt.Train, error) {
+	for ; ; guess = limited(2*guess, accuracy) {
 		// Columns run along the lanes of the vector kernels.
 		width := (guess + spare(guess) + 3) &^ 3
 		bases, err := r.rightBases(width)
