@@ -46,6 +46,8 @@ type cell struct {
 	Spectral
 	// outermost tells which of its ends, the lower and the upper, are ends of the axis.
 	outermost [2]bool
+	// vanishing is how many derivatives of a test function are known to be zero at those. See Piecewise.Vanishing.
+	vanishing [2]int
 }
 
 // end returns the lower (side 0) or the upper end.

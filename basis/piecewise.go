@@ -1,6 +1,7 @@
 package basis
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -49,7 +50,7 @@ func NewPiecewise(m Mesh) *Piecewise {
 	p := &Piecewise{mesh: m, offsets: []int{0}}
 	for i, degree := range m.Degrees {
 		outermost := [2]bool{!m.Periodic && i == 0, !m.Periodic && i == len(m.Degrees)-1}
-		p.cells = append(p.cells, cell{Spectral{Lo: m.Breaks[i], Hi: m.Breaks[i+1], Modes: degree + 1}, outermost})
+		p.cells = append(p.cells, cell{Spectral: Spectral{Lo: m.Breaks[i], Hi: m.Breaks[i+1], Modes: degree + 1}, outermost: outermost})
 		p.offsets = append(p.offsets, p.offsets[i]+degree+1)
 	}
 	p.key = key(p)
@@ -57,6 +58,18 @@ func NewPiecewise(m Mesh) *Piecewise {
 		return integrals.get(integralKey{space: p.key, f: "basis"}, func() integral { return integral{matrix: p.hierarchy()} }).matrix
 	})
 	return p
+}
+
+// Vanishing returns the same functions, for forms whose rows will be combined into test functions that vanish at the
+// lower and the upper end, each with so many derivatives from order 0. Such forms leave out the terms at the ends that
+// would cancel. On a piece of width h those exceed the rest by h^(-1/2), and their rounding would act as a flux.
+func (p *Piecewise) Vanishing(orders [2]int) *Piecewise {
+	tested := *p
+	tested.cells, tested.key = slices.Clone(p.cells), fmt.Sprint(p.key, " vanishing ", orders)
+	for i := range tested.cells {
+		tested.cells[i].vanishing = orders
+	}
+	return &tested
 }
 
 // Mesh returns the mesh, whose slices the caller must not change.

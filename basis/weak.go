@@ -62,7 +62,7 @@ func (s Spectral) integrate(f Func, outer, order int) (linalg.Matrix, error) {
 }
 
 // whole returns the space as the only cell of its axis.
-func (s Spectral) whole() cell { return cell{s, [2]bool{true, true}} }
+func (s Spectral) whole() cell { return cell{Spectral: s, outermost: [2]bool{true, true}} }
 
 // expansion is Project for any integrable function. It tries few modes first, since
 // most functions need no more and the cost is quadratic in the modes.
@@ -142,7 +142,7 @@ func (c cell) poleProduct(f Func, columns Spectral, order int) (linalg.Matrix, e
 //
 //	(-1)^m <D^m e_a, g> + sum over j < m of (-1)^j [D^j e_a D^(m-1-j) g] / length,
 //
-// with the brackets taken at those of its ends that are ends of the axis.
+// with the brackets taken at those of its ends that are ends of the axis, unless D^j e_a is to vanish there.
 func (c cell) byParts(g flux, m int) linalg.Matrix {
 	if m == 0 {
 		return g.coef
@@ -154,7 +154,7 @@ func (c cell) byParts(g flux, m int) linalg.Matrix {
 		// The two ends are added up first, so that they cancel exactly where parity says so.
 		ends := linalg.New(tested.Rows, tested.Cols)
 		for side, outermost := range c.outermost {
-			if outermost {
+			if outermost && j >= c.vanishing[side] {
 				addOuter(ends, alternating(j+side+1)/(c.Hi-c.Lo), c.at(side, j), g.jets[side].Row(m-1-j))
 			}
 		}

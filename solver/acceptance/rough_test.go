@@ -171,6 +171,18 @@ func TestRoughProblems(t *testing.T) {
 	}
 }
 
+// The data jumps at two corners, so its lift has a slope of 1e10 along the walls between them. A quarter turn
+// leaves each equation as it is, and four turns of the lid add up to u = 1.
+func TestHotLidsAtTightTolerances(t *testing.T) {
+	lid := func(pde string, tolerance float64) referenced {
+		return referenced{plate(`{index = 1, lower = "u = 1"}`, pde, tolerance) + `output.a = "at(u, 0.5)"`, []float64{0.25}}
+	}
+	checkOutputs(t, map[string]referenced{
+		"uniform":   lid("lap(u) = 0", 1e-8),
+		"separable": lid("sum(i, dx(prod(j, 1 + (x[j] - 0.5)^2)*dx(u, i), i)) = 0", 1e-7),
+	})
+}
+
 // The norm hardly sees what these outputs read.
 func TestOutputsInsideThinLayers(t *testing.T) {
 	checkOutputs(t, map[string]referenced{

@@ -1,6 +1,8 @@
 package galerkin
 
 import (
+	"slices"
+
 	"tsmpi/basis"
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
@@ -22,11 +24,13 @@ type Axis struct {
 	// functions ends with Padding columns of zeros.
 	Trial, Test linalg.Matrix
 	Padding     int
+	// forForms is Space, for matrices that will be tested against Test.
+	forForms basis.Space
 }
 
 // NewAxis applies conditions to a space.
 func NewAxis(s basis.Space, conditions []problem.Essential) *Axis {
-	a := &Axis{Space: s, Functionals: linalg.New(len(conditions), s.Size()), Lifting: linalg.New(s.Size(), 0)}
+	a := &Axis{Space: s, forForms: s, Functionals: linalg.New(len(conditions), s.Size()), Lifting: linalg.New(s.Size(), 0)}
 	if len(conditions) == 0 {
 		return a
 	}
@@ -37,7 +41,21 @@ func NewAxis(s basis.Space, conditions []problem.Essential) *Axis {
 	}
 	a.Lifting, a.Trial = basis.Lifting(s, rows), basis.Homogeneous(s, rows)
 	a.Test = a.Trial
+	if pieces, ok := s.(*basis.Piecewise); ok {
+		a.forForms = pieces.Vanishing([2]int{vanishing(conditions, false), vanishing(conditions, true)})
+	}
 	return a
+}
+
+// vanishing returns how many derivatives, from order 0, the conditions set to zero at one end.
+func vanishing(conditions []problem.Essential, upper bool) (orders int) {
+	// With the lower ones at zero, that takes a condition whose highest derivative is the next.
+	for slices.ContainsFunc(conditions, func(c problem.Essential) bool {
+		return c.Upper == upper && orders < len(c.Derivatives) && c.Derivatives[orders] != 0 && linalg.Norm(c.Derivatives[orders+1:]) == 0
+	}) {
+		orders++
+	}
+	return orders
 }
 
 // end returns the coordinate of a condition's face.

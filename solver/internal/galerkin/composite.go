@@ -77,6 +77,12 @@ func (a *assembler) compositeOperator(ctx context.Context, term problem.Term, sp
 		return op, err
 	}
 	key := fmt.Sprint(term)
+	for _, s := range spaces[1:] {
+		// Equations with unlike conditions have unlike forms on pieces.
+		if pieces, ok := s.(*basis.Piecewise); ok {
+			key += pieces.Key()
+		}
+	}
 	if a.composites[key].op == nil {
 		op, slack, err := nodal.Operator(ctx, a.w, term, a.nodalAxes(atInstant(spaces)), a.coefficientAccuracy(spaces))
 		if err != nil || op == nil {

@@ -24,8 +24,12 @@ func Unknown(term problem.Term) int {
 // linearTerms assembles the terms of kind Linear of one formula for each equation. The matrices in x are remembered.
 func (d *Discretisation) linearTerms(ctx context.Context, equations []*problem.Expr, time basis.Space) (terms []linearTerm, err error) {
 	for k, e := range equations {
+		spaces := d.On(time)
+		for j, a := range d.Axes[k][1:] {
+			spaces[j+1] = a.forForms
+		}
 		for _, term := range e.Part(problem.Linear).All() {
-			op, err := d.operator(ctx, term, d.On(time))
+			op, err := d.operator(ctx, term, spaces)
 			if err != nil {
 				return nil, err
 			}

@@ -69,7 +69,7 @@ func (d *Discretisation) reduce(ctx context.Context, a *Axis, site int) error {
 		}
 	}
 	for _, term := range d.Problem.Equations[0].Part(problem.Linear).All() {
-		blocks, err := d.site(ctx, term.Chain, site, a.Space)
+		blocks, err := d.site(ctx, term.Chain, site, a.forForms)
 		if err != nil {
 			return err
 		}
