@@ -81,6 +81,7 @@ func plannedOrder(rungs []Rung) float64 {
 //
 // An error far above its level's accuracy comes from a few amplified parts, and falls in steps as each is caught.
 // Two levels on one step agree. So the gap is then taken to have fallen no faster than the accuracy.
+// Stagnant levels scatter, and the last two may be near each other by chance. So their widest gap counts.
 func Safety(rungs []Rung, noise float64) float64 {
 	theta, known := order(rungs, noise)
 	if !known {
@@ -94,6 +95,9 @@ func Safety(rungs []Rung, noise float64) float64 {
 	safety := 1 / (1 - math.Pow(fine.Accuracy/coarse.Accuracy, theta))
 	if Hidden*coarse.Gap > first.Accuracy {
 		safety = max(safety, leastSafety*coarse.Gap/fine.Gap*coarse.Accuracy/first.Accuracy)
+	}
+	if Stagnant(rungs) {
+		safety = max(safety, leastSafety*max(first.Gap, coarse.Gap)/fine.Gap)
 	}
 	return min(max(safety, leastSafety), mostSafety)
 }

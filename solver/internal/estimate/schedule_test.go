@@ -43,6 +43,14 @@ func TestErrorsThatFollowTheAccuracyTakeFewLevels(t *testing.T) {
 	}
 }
 
+// The second level was nearly right, and the last two share an error of 1e-3.
+func TestLevelsThatDriftAwayAreNotTrustedWhereTheyAgree(t *testing.T) {
+	rungs := []Rung{{Accuracy: 1e-3}, {Accuracy: 1e-6, Gap: 1e-4}, {Accuracy: 1e-8, Gap: 1e-7}, {Accuracy: 1e-9, Gap: 4e-6}, {Accuracy: 1e-12, Gap: 1e-3}, {Accuracy: 1e-14, Gap: 2e-4}}
+	if estimate := Safety(rungs, 0) * 2e-4; estimate < 1e-3 {
+		t.Errorf("the estimate is %.1e", estimate)
+	}
+}
+
 func TestLevelsThatKeepTheirDistanceAreStagnant(t *testing.T) {
 	rungs := climb(1e-6, func(accuracy float64) float64 { return 1e-3 * math.Log(accuracy) })
 	if !Stagnant(rungs) || rungs[len(rungs)-1].Excess <= 1 {
