@@ -106,45 +106,52 @@ func (y *tally) checkTotals(t *testing.T) {
 	}
 }
 
+// hardSeeds are always run. In these problems two levels are apt to share an error.
+var hardSeeds = map[string][]int{"singular": {70}}
+
 // Half of the problems have their probes as outputs, and the others are asked afterwards.
 // No number is wrong by more than slack times its estimate, and the typical estimate is not gloomy.
 func TestGeneratedNumbers(t *testing.T) {
 	t.Parallel()
 	var y tally
 	t.Cleanup(func() { y.checkTotals(t) })
-	for seed := range *problems {
-		run := func(family string, check func(*testing.T, generator)) {
+	run := func(family string, check func(t *testing.T, g generator, seed int)) {
+		var seeds []int
+		for seed := range *problems {
+			seeds = append(seeds, seed)
+		}
+		for _, seed := range slices.Compact(slices.Sorted(slices.Values(append(seeds, hardSeeds[family]...)))) {
 			t.Run(fmt.Sprint(family, "-", seed), func(t *testing.T) {
 				t.Parallel()
-				check(t, seeded(family, seed))
+				check(t, seeded(family, seed), seed)
 			})
 		}
-		for name, family := range probedFamilies {
-			run(name, func(t *testing.T, g generator) {
-				p := family(g)
-				if seed%2 == 0 && !strings.Contains(p.text, "[output]") {
-					p.text = p.withOutputs()
+	}
+	for name, family := range probedFamilies {
+		run(name, func(t *testing.T, g generator, seed int) {
+			p := family(g)
+			if seed%2 == 0 && !strings.Contains(p.text, "[output]") {
+				p.text = p.withOutputs()
+			}
+			overrides := []string{fmt.Sprint("solver.seed=", seed)}
+			if !strings.Contains(p.text, "tolerance") {
+				overrides = append(overrides, fmt.Sprintf("solver.tolerance=1e-%d", 2+g.IntN(5)))
+			}
+			y.checkProbes(t, solve(t, p.text, overrides...), p.probes)
+		})
+	}
+	for name, family := range spectra {
+		run(name, func(t *testing.T, g generator, seed int) {
+			domain, pde, values := family(g)
+			tolerance := math.Pow(10, -float64(2+g.IntN(7)))
+			o := solve(t, eigenJob(domain, fmt.Sprintf("pde = %q", pde), len(values), tolerance, ""), fmt.Sprint("solver.seed=", seed))
+			y.solved(t, o)
+			for k, v := range o.Eigenvalues {
+				if y.check(t, fmt.Sprint("eigenvalue ", k), v.Real, v.Error, values[k]) > slack*tolerance && o.Status == solver.Converged {
+					t.Errorf("eigenvalue %d misses the tolerance", k)
 				}
-				overrides := []string{fmt.Sprint("solver.seed=", seed)}
-				if !strings.Contains(p.text, "tolerance") {
-					overrides = append(overrides, fmt.Sprintf("solver.tolerance=1e-%d", 2+g.IntN(5)))
-				}
-				y.checkProbes(t, solve(t, p.text, overrides...), p.probes)
-			})
-		}
-		for name, family := range spectra {
-			run(name, func(t *testing.T, g generator) {
-				domain, pde, values := family(g)
-				tolerance := math.Pow(10, -float64(2+g.IntN(7)))
-				o := solve(t, eigenJob(domain, fmt.Sprintf("pde = %q", pde), len(values), tolerance, ""), fmt.Sprint("solver.seed=", seed))
-				y.solved(t, o)
-				for k, v := range o.Eigenvalues {
-					if y.check(t, fmt.Sprint("eigenvalue ", k), v.Real, v.Error, values[k]) > slack*tolerance && o.Status == solver.Converged {
-						t.Errorf("eigenvalue %d misses the tolerance", k)
-					}
-				}
-			})
-		}
+			}
+		})
 	}
 }
 

@@ -37,6 +37,8 @@ type Needs struct {
 	// Data are the factors on this axis of the forcing and of the initial and boundary data.
 	// Coefficients are those that multiply an unknown or stand inside a composite. Nil entries are ignored.
 	Data, Coefficients []basis.Func
+	// Leading has those of Coefficients that multiply the highest derivative.
+	Leading []basis.Func
 	// Potentials and Drifts are the coefficients of u and of its slope along the axis, with the other axes
 	// at their middles, where nothing drives the solution. A potential has the sign that it has beside -lap(u).
 	Potentials, Drifts []basis.Func
@@ -73,8 +75,9 @@ type Axis struct {
 	exact int
 	// stride is the longest step between the wavenumbers that the coefficients couple.
 	stride int
-	// degenerate tells at which ends a coefficient vanishes or is infinite.
-	degenerate [2]bool
+	// degenerate tells at which ends a coefficient vanishes or is infinite. Power tells which of those are
+	// singular points of the equation: a leading coefficient vanishes there, or any is infinite.
+	degenerate, power [2]bool
 	// landmarks are those of an axis of Hermite functions.
 	landmarks []landmark
 }
@@ -88,7 +91,8 @@ func New(needs Needs) (*Axis, error) {
 		a.centreAmongLandmarks()
 	}
 	if s, ok := a.plain.(basis.Spectral); ok {
-		a.cuts, a.degenerate = a.findCuts(s), a.findDegenerate(s)
+		a.cuts = a.findCuts(s)
+		a.findDegenerate(s)
 	}
 	if len(a.cuts) > 0 {
 		return a, nil

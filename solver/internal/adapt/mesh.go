@@ -71,15 +71,23 @@ func (a *Axis) separated(s basis.Spectral, points []float64) (kept []float64) {
 	return kept
 }
 
-// findDegenerate returns the ends of an interval at which a coefficient vanishes or is infinite.
-func (a *Axis) findDegenerate(s basis.Spectral) (ends [2]bool) {
-	for side, x := range [2]float64{s.Lo, s.Hi} {
-		for _, f := range a.needs.Coefficients {
-			end, inside := math.Abs(f.Eval(x)), math.Abs(f.Eval(x+(s.Lo+s.Hi-2*x)*math.Sqrt(rounding)))
-			ends[side] = ends[side] || !s.Periodic && a.needs.Order > 0 && inside > 0 && !(end > inside/gain && end < inside*gain)
-		}
+// findDegenerate sets degenerate and power.
+func (a *Axis) findDegenerate(s basis.Spectral) {
+	if s.Periodic || a.needs.Order == 0 {
+		return
 	}
-	return ends
+	for side, x := range [2]float64{s.Lo, s.Hi} {
+		ratio := func(f basis.Func) float64 {
+			if inside := math.Abs(f.Eval(x + (s.Lo+s.Hi-2*x)*math.Sqrt(rounding))); inside > 0 {
+				return math.Abs(f.Eval(x)) / inside
+			}
+			return 1
+		}
+		vanishes := func(f basis.Func) bool { return ratio(f) <= 1.0/gain }
+		infinite := slices.ContainsFunc(a.needs.Coefficients, func(f basis.Func) bool { return !(ratio(f) < gain) })
+		a.degenerate[side] = infinite || slices.ContainsFunc(a.needs.Coefficients, vanishes)
+		a.power[side] = infinite || slices.ContainsFunc(a.needs.Leading, vanishes)
+	}
 }
 
 // firstPieces is First for pieces. It cuts the axis, and refines the mesh as if the functions were the solution.

@@ -62,7 +62,7 @@ func (a *Axis) survey(m basis.Mesh, coef []linalg.Matrix) []piece {
 		pieces[i].share = (m.Breaks[i+1] - m.Breaks[i]) / (m.Breaks[last+1] - m.Breaks[0])
 	}
 	for i := range pieces {
-		p := &pieces[i]
+		p, outermost := &pieces[i], [2]bool{i == 0, i == last}
 		for side, outwards := range [2]int{1, -1} {
 			if !innermost(pieces, i, -outwards) {
 				continue
@@ -71,12 +71,12 @@ func (a *Axis) survey(m basis.Mesh, coef []linalg.Matrix) []piece {
 			if next := i + outwards; next >= 0 && next <= last && 2*p.share < pieces[next].share {
 				p.graded = p.graded || p.ends[side]
 				if further := next + outwards; further >= 0 && further <= last {
-					p.compare(side, pieces[next], pieces[further], m.Joined+1)
+					p.compare(side, pieces[next], pieces[further], m.Joined+1, outermost[side] && a.power[side])
 				}
 			}
 		}
 		p.decay = p.local
-		p.degenerate = p.singular && (p.ends[0] && i == 0 && a.degenerate[0] || p.ends[1] && i == last && a.degenerate[1])
+		p.degenerate = p.singular && (p.ends[0] && outermost[0] && a.degenerate[0] || p.ends[1] && outermost[1] && a.degenerate[1])
 		if p.degenerate {
 			p.decay = p.height()
 		}
@@ -120,12 +120,13 @@ func lastColumn(c linalg.Matrix) linalg.Matrix {
 
 // compare reads the power of a singularity from the two layers around it, which a low degree
 // cannot do alone. Their norms from the given degree on go like the width to half the exponent.
-func (p *piece) compare(side int, inner, outer piece, degree int) {
+// A piece that decays much faster has reached the scale of a layer, unless the equation has a power there, which has no scale.
+func (p *piece) compare(side int, inner, outer piece, degree int, power bool) {
 	// A piece's own exponent is too steep by up to this, as its first coefficients fall faster than the law.
 	const bias = 2.5
 	exponent := 2 * math.Log(linalg.Norm(outer.amplitudes[degree:])/linalg.Norm(inner.amplitudes[degree:])) / math.Log(outer.share/inner.share)
 	// A smooth function has 2*degree + 1, and one that is not bounded less than 1.
-	if outer.share > 2*inner.share && exponent > 0.5 && exponent < float64(2*degree)+0.5 && p.local.exponent < exponent+bias {
+	if outer.share > 2*inner.share && exponent > 0.5 && exponent < float64(2*degree)+0.5 && (power || p.local.exponent < exponent+bias) {
 		p.ends, p.singular, p.exposed, p.graded = [2]bool{side == 0, side == 1}, true, true, true
 		p.local = p.local.flattened(exponent)
 	}

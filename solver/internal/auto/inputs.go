@@ -53,6 +53,20 @@ func functionsOn(site int, formulas ...*problem.Expr) (functions []problem.Func)
 	return functions
 }
 
+// leadingOn returns the functions on a site that multiply a derivative of the given order along it.
+func leadingOn(site, order int, formulas ...*problem.Expr) (functions []problem.Func) {
+	for _, e := range formulas {
+		for _, term := range e.All() {
+			for _, edge := range term.Chain.Sites[site].Edges {
+				if edge.Func != nil && slices.Contains(edge.Orders, order-edge.Outer) {
+					functions = append(functions, edge.Func)
+				}
+			}
+		}
+	}
+	return functions
+}
+
 // pointsOn returns where the formulas have point masses inside a site's axis.
 func pointsOn(p *problem.Problem, site int, formulas ...*problem.Expr) (points []float64) {
 	for _, e := range formulas {
@@ -113,6 +127,9 @@ func adapters(p *problem.Problem) ([]*adapt.Axis, error) {
 		}
 		for _, g := range functionsOn(j, coefficients...) {
 			needs.Coefficients, key = append(needs.Coefficients, g), key+" coefficient "+g.Key()
+		}
+		for _, g := range leadingOn(j, needs.Order, coefficients...) {
+			needs.Leading, key = append(needs.Leading, g), key+" leading "+g.Key()
 		}
 		for k := 0; k < len(potentials[j]) && p.Axes[j].Family == problem.Hermite; k++ {
 			needs.Potentials, needs.Drifts = append(needs.Potentials, potentials[j][k]), append(needs.Drifts, drifts[j][k])
