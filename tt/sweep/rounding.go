@@ -11,6 +11,9 @@ import (
 // graded, as on a geometric mesh. But where a coefficient spans many orders under global polynomials, its
 // small eigenvalues are what is left of large entries. No residual shows that error: x solves a nearby equation.
 
+// deviations turns the typical effect of that rounding into a bound. One or two modes make up all of it, so it scatters as one normal variable does.
+const deviations = 3
+
 // setEnergies notes q[:,k]' |diag(part)| q[:,k] for each Schur vector, if one of them exceeds its eigenvalue by a factor that matters.
 func (b *siteBasis) setEnergies(part *linalg.Matrix, precision float64) {
 	if b.q.Data == nil {
@@ -30,7 +33,7 @@ func (b *siteBasis) setEnergies(part *linalg.Matrix, precision float64) {
 	}
 }
 
-// roundingError returns how far the rounding of a site's matrices moves the centre x, by the preconditioner of that site.
+// roundingError returns how far the rounding of a site's matrices may move the centre x, by the preconditioner of that site.
 func (b *siteBasis) roundingError(w *linalg.Work, p *preconditioner, x tt.Core) float64 {
 	if b.energies == nil {
 		return 0
@@ -54,5 +57,5 @@ func (b *siteBasis) roundingError(w *linalg.Work, p *preconditioner, x tt.Core) 
 		}
 	})
 	p.solve(load)
-	return p.rows.Norm(load.Data)
+	return deviations * p.rows.Norm(load.Data)
 }
