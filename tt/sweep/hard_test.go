@@ -122,39 +122,49 @@ func hardModels() map[string]*model {
 	}
 }
 
-// Each solution is made up, from smooth functions, and the right side follows from it.
+// checkMadeUp makes up a solution of rank 3 from smooth functions, and solves for the right side that follows from it.
+func checkMadeUp(t *testing.T, m *model, seed uint64, maxRank int) {
+	t.Helper()
+	w, random := new(linalg.Work), rand.New(rand.NewPCG(seed, 0))
+	var want *tt.Train
+	for term := range 3 {
+		x := tttest.Random(random, m.rhs.Modes(), 1)
+		for j := 1; j < x.Sites(); j++ {
+			c := x.Core(j)
+			for k := range c.Data {
+				c.Data[k] *= math.Pow(0.3, float64(k)) / math.Sqrt(float64(x.Sites()))
+			}
+			c.Data[0] = 1
+		}
+		if term > 0 {
+			x = tt.Sum(want, x)
+		}
+		want = x
+	}
+	const tolerance = 1e-6
+	got := solve(t, m.op, m.op.Compressed().Apply(w, want), nil, sweep.Options{Accuracy: tt.Accuracy{Relative: tolerance, MaxRank: maxRank}})
+	if gap := relativeGap(got.X, want); got.Outcome != sweep.Converged || !(gap < tolerance) {
+		t.Errorf("seed %d: %v, off by %.1e", seed, got.Outcome, gap)
+	}
+}
+
 func TestHardOperators(t *testing.T) {
 	for name, m := range hardModels() {
-		t.Run(name, func(t *testing.T) {
-			w, random := new(linalg.Work), rand.New(rand.NewPCG(1, 0))
-			var want *tt.Train
-			for term := range 3 {
-				x := tttest.Random(random, m.rhs.Modes(), 1)
-				for j := 1; j < x.Sites(); j++ {
-					c := x.Core(j)
-					for k := range c.Data {
-						c.Data[k] *= math.Pow(0.3, float64(k)) / math.Sqrt(float64(x.Sites()))
-					}
-					c.Data[0] = 1
-				}
-				if term > 0 {
-					x = tt.Sum(want, x)
-				}
-				want = x
-			}
-			const tolerance = 1e-6
-			got := solve(t, m.op, m.op.Compressed().Apply(w, want), nil, sweep.Options{Accuracy: tt.Accuracy{Relative: tolerance, MaxRank: 40}})
-			if gap := relativeGap(got.X, want); got.Outcome != sweep.Converged || !(gap < tolerance) {
-				t.Errorf("%v, off by %.1e", got.Outcome, gap)
-			}
-		})
+		t.Run(name, func(t *testing.T) { checkMadeUp(t, m, 1, 40) })
+	}
+}
+
+// The coefficient lies up to five orders below its mean. Sweeps that go astray there need a far higher rank than the solution's.
+func TestAHighContrastWithoutSymmetryNeedsNoHighRank(t *testing.T) {
+	for seed := range uint64(8) {
+		checkMadeUp(t, logNormal(6, 2), seed, 10)
 	}
 }
 
 // The coefficient spans 13 orders, and the polynomials are not graded. A factor that cancels rounds the same matrix otherwise.
 func TestErrorCoversTheRoundingOfAnUngradedContrast(t *testing.T) {
 	var solutions []sweep.Result
-	for _, factor := range []float64{1, 3} {
+	for _, factor := range []float64{1, 3, 5, 7} {
 		a := newAxis(30, 1, 0, 1, true, true, 1, 0)
 		m, contrast := newModel(repeat(a, 3), nil), func(x float64) float64 { return factor * math.Exp(30*x) }
 		m.add(1/factor, map[int]*linalg.Matrix{1: a.stiffness(contrast)})
@@ -163,10 +173,11 @@ func TestErrorCoversTheRoundingOfAnUngradedContrast(t *testing.T) {
 		}
 		solutions = append(solutions, solve(t, m.op, m.rhs, nil, sweep.Options{Accuracy: tt.Accuracy{Relative: 1e-11}}))
 	}
-	got := solutions[0]
-	gap, estimate := relativeGap(solutions[1].X, got.X), got.Error.Over(tt.Norm(new(linalg.Work), got.X))
-	if got.Outcome != sweep.Rounding || gap > estimate || estimate > 300*gap {
-		t.Errorf("%v, off by %.1e, estimated at %.1e", got.Outcome, gap, estimate)
+	for i, got := range solutions[:len(solutions)-1] {
+		gap, estimate := relativeGap(solutions[i+1].X, got.X), got.Error.Over(tt.Norm(new(linalg.Work), got.X))
+		if got.Outcome != sweep.Rounding || gap > estimate || estimate > 300*gap {
+			t.Errorf("%v, off by %.1e, estimated at %.1e", got.Outcome, gap, estimate)
+		}
 	}
 }
 

@@ -43,6 +43,9 @@ func (s *linearSolver) load(left *frame, j int, right *frame) (f tt.Core, exp in
 func (s *linearSolver) preconditioner(op *localOperator, left *frame, j int, right *frame) preconditioner {
 	p := s.newPreconditioner(left, j, right)
 	p.setPivots(op.diagonal(s.w, p.rows, true), s.scale)
+	if !s.sum.Exact {
+		p.damp(*op)
+	}
 	return p
 }
 

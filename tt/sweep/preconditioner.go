@@ -19,6 +19,8 @@ type preconditioner struct {
 	w      *linalg.Work
 	pivots []float64
 	forms  [3]*form
+	// shares, unless it is nil, has the factor of the forms in each equation. See damp.
+	shares []float64
 	// rows divides the left index of the pivots, and of the cores that it is given.
 	rows linalg.Division
 	// resonant is set if a pivot was zero to rounding. The equation's scale then took its place.
@@ -51,6 +53,9 @@ func (p *preconditioner) setPivots(pivots []float64, scale float64) {
 
 // solve replaces c by the inverse applied to it.
 func (p *preconditioner) solve(c tt.Core) {
+	if p.shares != nil {
+		p.rows.Each(func(_ *linalg.Work, lo, hi int) { simd.Divide(c.Band(lo, hi).Data, p.rows.Run(p.shares, lo, hi)) })
+	}
 	left, site := p.forms[0], p.forms[1]
 	if left.t.Rows > 0 {
 		p.pipeline(c)
