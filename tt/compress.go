@@ -27,17 +27,17 @@ func (op Operator) Compressed() Operator {
 func (op Operator) shared() Operator {
 	out := slices.Clone(op)
 	for j, site := range op {
-		var distinct []*linalg.Matrix
+		var distinct []marked
 		found := map[*linalg.Matrix]Block{nil: {Weight: 1}}
 		out[j].Blocks = slices.Clone(site.Blocks)
 		for i, b := range site.Blocks {
 			same, ok := found[b.Matrix]
 			if !ok {
-				same = findParallel(b.Matrix, distinct)
+				m := newMarked(b.Matrix)
+				if same = m.findParallel(distinct); same.Matrix == b.Matrix {
+					distinct = append(distinct, m)
+				}
 				found[b.Matrix] = same
-			}
-			if !ok && same.Matrix == b.Matrix {
-				distinct = append(distinct, b.Matrix)
 			}
 			out[j].Blocks[i] = Block{b.From, b.To, b.Weight * same.Weight, same.Matrix}
 		}
@@ -45,8 +45,24 @@ func (op Operator) shared() Operator {
 	return out
 }
 
+// marked is a matrix with the place of its first entry that is not zero, and the next such entry over that one. Its multiples have the same.
+type marked struct {
+	*linalg.Matrix
+	first int
+	mark  float64
+}
+
+func newMarked(m *linalg.Matrix) marked {
+	notZero := func(v float64) bool { return v != 0 }
+	out := marked{Matrix: m, first: max(0, slices.IndexFunc(m.Data, notZero))}
+	if next := slices.IndexFunc(m.Data[out.first+1:], notZero); next >= 0 {
+		out.mark = m.Data[out.first+1+next] / m.Data[out.first]
+	}
+	return out
+}
+
 // findParallel returns m as a multiple of the identity, of one of the others, or else of itself.
-func findParallel(m *linalg.Matrix, others []*linalg.Matrix) Block {
+func (m marked) findParallel(others []marked) Block {
 	identity := m.Rows == m.Cols
 	for i := 0; identity && i < len(m.Data); i++ {
 		v := m.Data[i]
@@ -59,13 +75,15 @@ func findParallel(m *linalg.Matrix, others []*linalg.Matrix) Block {
 		return Block{Weight: m.Data[0]}
 	}
 	for _, other := range others {
-		first := max(0, slices.IndexFunc(other.Data, func(v float64) bool { return v != 0 }))
-		ratio := m.Data[first] / other.Data[first]
+		if math.Abs(m.mark-other.mark) > 2*cancellation*math.Abs(m.mark) && m.mark != 0 {
+			continue
+		}
+		ratio := m.Data[other.first] / other.Data[other.first]
 		if slices.EqualFunc(m.Data, other.Data, func(a, b float64) bool { return math.Abs(a-ratio*b) <= cancellation*math.Abs(a) }) {
-			return Block{Weight: ratio, Matrix: other}
+			return Block{Weight: ratio, Matrix: other.Matrix}
 		}
 	}
-	return Block{Weight: 1, Matrix: m}
+	return Block{Weight: 1, Matrix: m.Matrix}
 }
 
 // dropDependent keeps, at each bond, only indices whose operators to the left are independent.
@@ -73,9 +91,10 @@ func (op Operator) dropDependent() Operator {
 	out, carry := slices.Clone(op), linalg.Identity(1)
 	for j, site := range op {
 		var matrices []*linalg.Matrix
+		numbers := map[*linalg.Matrix]int{}
 		for _, b := range site.Blocks {
-			if !slices.Contains(matrices, b.Matrix) {
-				matrices = append(matrices, b.Matrix)
+			if _, known := numbers[b.Matrix]; !known {
+				numbers[b.Matrix], matrices = len(matrices), append(matrices, b.Matrix)
 			}
 		}
 		if len(matrices) == len(site.Blocks) {
@@ -85,13 +104,8 @@ func (op Operator) dropDependent() Operator {
 				continue
 			}
 		}
-		// Row i of weights has, for right index i, the weight of each matrix from each kept left index.
+		weights, columns := site.weights(carry, numbers)
 		left := carry.Cols
-		weights, sizes := linalg.New(site.Right, len(matrices)*left), linalg.New(site.Right, len(matrices)*left)
-		for _, b := range site.Blocks {
-			at := slices.Index(matrices, b.Matrix) * left
-			accumulate(b.Weight, carry.Row(b.From), weights.Row(b.To)[at:], sizes.Row(b.To)[at:])
-		}
 		var kept []int
 		kept, carry = independentRows(weights)
 		if len(kept) == 0 {
@@ -101,12 +115,36 @@ func (op Operator) dropDependent() Operator {
 		for to, i := range kept {
 			for k, weight := range weights.Row(i) {
 				if weight != 0 {
-					out[j].Blocks = append(out[j].Blocks, Block{k % left, to, weight, matrices[k/left]})
+					out[j].Blocks = append(out[j].Blocks, Block{columns[k] % left, to, weight, matrices[columns[k]/left]})
 				}
 			}
 		}
 	}
 	return out
+}
+
+// weights returns a row for each right index, with the weight of each matrix from each left index that the columns
+// of carry keep. It has only the columns that occur, and lists them as the matrix's number times carry.Cols plus the index.
+func (s Site) weights(carry linalg.Matrix, numbers map[*linalg.Matrix]int) (weights linalg.Matrix, columns []int) {
+	each := func(do func(to, column int, weight float64)) {
+		for _, b := range s.Blocks {
+			first := numbers[b.Matrix] * carry.Cols
+			for from, factor := range carry.Row(b.From) {
+				if factor != 0 {
+					do(b.To, first+from, b.Weight*factor)
+				}
+			}
+		}
+	}
+	each(func(_, column int, _ float64) { columns = append(columns, column) })
+	slices.Sort(columns)
+	columns = slices.Compact(columns)
+	weights, sizes := linalg.New(s.Right, max(len(columns), 1)), linalg.New(s.Right, len(columns))
+	each(func(to, column int, weight float64) {
+		k, _ := slices.BinarySearch(columns, column)
+		accumulate(weight, []float64{1}, weights.Row(to)[k:], sizes.Row(to)[k:])
+	})
+	return weights, columns
 }
 
 // after returns the site with its left indices combined by the columns of carry, and whether each right index still has a block.

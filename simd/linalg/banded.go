@@ -25,20 +25,32 @@ const stripRows = 8
 // error beside the largest of its row and also beside the largest of its column.
 func NewBanded(m Matrix) *Banded {
 	const noise = 16 * roundoff
-	rowMax, colMax := make([]float64, m.Rows), make([]float64, m.Cols)
+	// Magnitudes are in the order of their bits, which compare several times faster.
+	rowMax, colMax := make([]uint64, m.Rows), make([]uint64, m.Cols)
 	for i := range m.Rows {
+		var largest uint64
 		for j, v := range m.Row(i) {
-			rowMax[i], colMax[j] = max(rowMax[i], math.Abs(v)), max(colMax[j], math.Abs(v))
+			bits := math.Float64bits(v) &^ (1 << 63)
+			largest, colMax[j] = max(largest, bits), max(colMax[j], bits)
 		}
+		rowMax[i] = largest
+	}
+	isZero := func(i, j int) bool {
+		return m.At(i, j) == 0 || math.Abs(m.At(i, j)) < noise*math.Float64frombits(min(rowMax[i], colMax[j]))
 	}
 	b, diagonal := &Banded{Matrix: m}, m.Rows == m.Cols
 	for top := 0; top < m.Rows; top += stripRows {
 		s := strip{top, min(top+stripRows, m.Rows), m.Cols, 0}
 		for i := s.top; i < s.bottom; i++ {
-			for j, v := range m.Row(i) {
-				if v != 0 && !(math.Abs(v) < noise*min(rowMax[i], colMax[j])) {
-					s.lo, s.hi, diagonal = min(s.lo, j), max(s.hi, j+1), diagonal && i == j
-				}
+			lo, hi := 0, m.Cols
+			for lo < hi && isZero(i, lo) {
+				lo++
+			}
+			for lo < hi && isZero(i, hi-1) {
+				hi--
+			}
+			if lo < hi {
+				s.lo, s.hi, diagonal = min(s.lo, lo), max(s.hi, hi), diagonal && lo == i && hi == i+1
 			}
 		}
 		s.lo = min(s.lo, s.hi)

@@ -157,6 +157,7 @@ func (b *siteBasis) site(w *linalg.Work, at tt.Site, merged *sums, precision flo
 	})
 	order := func(a, b tt.Block) int { return cmp.Or(a.From-b.From, a.To-b.To) }
 	slices.SortStableFunc(blocks, order)
+	var single []tt.Block
 	for len(blocks) > 0 {
 		first, n := blocks[0], 1
 		for n < len(blocks) && order(first, blocks[n]) == 0 {
@@ -165,29 +166,46 @@ func (b *siteBasis) site(w *linalg.Work, at tt.Site, merged *sums, precision flo
 		if n > 1 {
 			first.Weight, first.Matrix = 1, merged.of(blocks[:n])
 		}
-		add(block{first.From, first.To, first.Weight, b.matrix(w, first.Matrix, precision)})
-		blocks = blocks[n:]
+		single, blocks = append(single, first), blocks[n:]
+	}
+	b.rotate(w, single, precision)
+	for _, next := range single {
+		add(block{next.From, next.To, next.Weight, b.rotated[next.Matrix]})
 	}
 	return s
 }
 
-// matrix returns m in this basis.
-func (b *siteBasis) matrix(w *linalg.Work, m *linalg.Matrix, precision float64) *linalg.Banded {
-	if b.rotated[m] == nil {
-		out := m.Clone()
-		if b.q.Data != nil {
-			rotate(w, out, b.q)
+// rotate adds the matrices of some blocks to those that are known in this basis. The team divides them.
+func (b *siteBasis) rotate(w *linalg.Work, blocks []tt.Block, precision float64) {
+	var fresh []*linalg.Matrix
+	for _, next := range blocks {
+		if _, known := b.rotated[next.Matrix]; !known {
+			b.rotated[next.Matrix], fresh = nil, append(fresh, next.Matrix)
 		}
-		if isDiagonal(w, out, precision) {
-			values := out.Diagonal()
-			clear(out.Data)
-			for i, v := range values {
-				out.Set(i, i, v)
+	}
+	n := len(b.values)
+	all, bands := linalg.New(len(fresh)*n, n), make([]*linalg.Banded, len(fresh))
+	w.Deal(len(fresh), 4*float64(len(all.Data))*float64(b.q.Rows), len(all.Data), func(w *linalg.Work, i int) {
+		m := all.Band(i*n, (i+1)*n)
+		if copy(m.Data, fresh[i].Data); b.q.Data != nil {
+			rotate(w, m, b.q)
+		}
+		if isDiagonal(w, m, precision) {
+			values := m.Diagonal()
+			clear(m.Data)
+			for k, v := range values {
+				m.Set(k, k, v)
 			}
 		}
-		b.rotated[m] = linalg.NewBanded(out)
+	}).Gather(all.Data)
+	w.OnThreads(len(fresh), len(all.Data)).Each(func(_ *linalg.Work, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			bands[i] = linalg.NewBanded(all.Band(i*n, (i+1)*n))
+		}
+	})
+	for i, m := range fresh {
+		b.rotated[m] = bands[i]
 	}
-	return b.rotated[m]
 }
 
 // into returns c in this basis, as scratch or as c itself.
