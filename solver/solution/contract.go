@@ -86,10 +86,13 @@ func (e environment) through(w *linalg.Work, r rung) environment {
 		next.states = append(next.states, all.Band(c*rows, (c+1)*rows))
 	}
 	for _, l := range r.legs {
-		if l.first.Modes == 0 {
+		switch {
+		case l.first.Modes == 0:
 			l.single(w, next.states[l.to], e.states[l.from])
-		} else {
-			l.pair(w, next.states[l.to], e.states[l.from], r.kept)
+		case r.kept:
+			l.pair(w, next.states[l.to], e.states[l.from])
+		default:
+			l.summed(w, next.states[l.to], e.states[l.from])
 		}
 	}
 	next.exp += tt.Rescale(all.Data)
@@ -107,25 +110,32 @@ func (l leg) single(w *linalg.Work, out, states linalg.Matrix) {
 }
 
 // pair adds the states after a leg of two trains to out: first' * state * last, for each node.
-func (l leg) pair(w *linalg.Work, out, states linalg.Matrix, kept bool) {
+func (l leg) pair(w *linalg.Work, out, states linalg.Matrix) {
 	a, b := l.first, l.last
-	half := linalg.New(a.Left, b.Modes*b.Right)
-	var nodes linalg.Matrix
-	if kept {
-		nodes = a.ByMode()
-	}
+	half, nodes := linalg.New(a.Left, b.Modes*b.Right), a.ByMode()
 	for i := range states.Rows {
 		w.Gemm(false, false, 1, states.Band(i, i+1).Shaped(a.Left, b.Left), b.Wide(), 0, half)
-		if !kept {
-			w.Gemm(true, false, 1, a.Tall(), half.Shaped(a.Left*b.Modes, b.Right), 1, out.Band(i, i+1).Shaped(a.Right, b.Right))
-			continue
-		}
 		halves := tt.Core{Left: a.Left, Modes: b.Modes, Right: b.Right, Data: half.Data}.ByMode()
 		for k := range a.Modes {
 			at := i*a.Modes + k
 			w.Gemm(true, false, 1, nodes.Band(k, k+1).Shaped(a.Left, a.Right), halves.Band(k, k+1).Shaped(a.Left, b.Right),
 				1, out.Band(at, at+1).Shaped(a.Right, b.Right))
 		}
+	}
+}
+
+// summed is pair with the sum over the nodes. The team divides the left index of first.
+func (l leg) summed(w *linalg.Work, out, states linalg.Matrix) {
+	defer w.Release(w.Mark())
+	a, b, total := l.first, l.last, w.Take(out.Cols)
+	for i := range states.Rows {
+		state := states.Band(i, i+1).Shaped(a.Left, b.Left)
+		w.ShareSum(a.Left, 2*float64(a.Left*a.Modes*b.Right)*float64(b.Left+a.Right), total, func(w *linalg.Work, lo, hi int, sum []float64) {
+			half := w.Temp(hi-lo, b.Modes*b.Right)
+			w.Gemm(false, false, 1, state.Band(lo, hi), b.Wide(), 0, half)
+			w.Gemm(true, false, 1, a.Band(lo, hi).Tall(), half.Shaped((hi-lo)*b.Modes, b.Right), 0, rowOf(sum).Shaped(a.Right, b.Right))
+		})
+		linalg.Axpy(1, total, out.Row(i))
 	}
 }
 
