@@ -6,34 +6,60 @@ import "tsmpi/simd/linalg"
 // when all its other cores are orthonormal. Any map on that site alone changes
 // t's norm as it changes the core's. The core is to be multiplied by 2^exp.
 func Centred(w *linalg.Work, t *Train, visit func(site int, c Core, exp int)) {
-	centred(w, t, func(site int, rows linalg.Division, c Core, exp int) {
-		rows.Gather(c.Data)
-		visit(site, c.Clone(), exp)
-	})
+	centred(w, t, func(site int, c Core, exp int) { visit(site, c.Clone(), exp) })
 }
 
-// Profiles is Centred with each core as a matrix that has a row for each mode. A wide one is replaced by the
-// triangle L of its factorisation L*Q, whose rows have the same inner products, each to its own precision.
-func Profiles(w *linalg.Work, t *Train, visit func(site int, profile linalg.Matrix, exp int)) {
-	centred(w, t, func(site int, rows linalg.Division, c Core, exp int) {
-		if c.Left*c.Right <= 2*c.Modes {
-			rows.Gather(c.Data)
-			visit(site, c.ByMode(), exp)
-			return
+// Profiles returns the cores of Centred, each as a matrix with a row for each mode, and their exponents. A wide one
+// is replaced by the triangle L of its factorisation L*Q, whose rows have the same inner products, each to its own precision.
+// Workers take turns at those factorisations, so each holds one wide matrix at a time.
+func Profiles(w *linalg.Work, t *Train) (profiles []linalg.Matrix, exps []int) {
+	modes, round := 0, min(w.Workers(), t.Sites())
+	for j := range t.Sites() {
+		if c := t.Shape(j); c.wide() {
+			modes = max(modes, c.Modes)
 		}
-		fibres, r := TempCore(w, c.Left, c.Right, c.Modes), linalg.New(c.Modes, c.Modes)
-		rows.Each(func(_ *linalg.Work, lo, hi int) {
-			for a := lo; a < hi; a++ {
-				fibres.Slice(a).SetTranspose(c.Slice(a))
+	}
+	turns := w.Divide(round, 2*float64(modes*round)*float64(t.Size()/t.Sites()), round*modes*modes)
+	profiles, exps = make([]linalg.Matrix, t.Sites()), make([]int, t.Sites())
+	var waiting []int
+	factorise := func() {
+		triangles := linalg.New(round, modes*modes)
+		triangle := func(turn int) linalg.Matrix {
+			n := t.Shape(waiting[turn]).Modes
+			return linalg.Matrix{Rows: n, Cols: n, Data: triangles.Row(turn)[:n*n]}
+		}
+		turns.Each(func(w *linalg.Work, lo, hi int) {
+			for turn := lo; turn < min(hi, len(waiting)); turn++ {
+				w.TransposeQRInto(profiles[waiting[turn]], linalg.Matrix{}, triangle(turn))
 			}
 		})
-		rows.QRInto(fibres.Tall(), linalg.Matrix{}, r)
-		visit(site, r.T(), exp)
+		turns.Gather(triangles.Data)
+		for turn, site := range waiting {
+			profiles[site] = triangle(turn).T()
+		}
+		waiting = nil
+	}
+	centred(w, t, func(site int, c Core, exp int) {
+		exps[site] = exp
+		wide := Shape{c.Left, c.Modes, c.Right}.wide()
+		if !wide || turns.Owns(len(waiting)) {
+			profiles[site] = c.ByMode()
+		}
+		if wide {
+			waiting = append(waiting, site)
+		}
+		if len(waiting) == round || len(waiting) > 0 && site == t.Sites()-1 {
+			factorise()
+		}
 	})
+	return profiles, exps
 }
 
-// centred is Centred with cores that are scratch, and whose left index is divided.
-func centred(w *linalg.Work, t *Train, visit func(site int, rows linalg.Division, c Core, exp int)) {
+// wide reports whether a profile of this shape is worth replacing by its triangle. Orthogonalising only narrows it.
+func (s Shape) wide() bool { return s.Left*s.Right > 2*s.Modes }
+
+// centred is Centred with cores that are scratch.
+func centred(w *linalg.Work, t *Train, visit func(site int, c Core, exp int)) {
 	right, first := rightTriangles(w, t), leadingOrthonormal(w, t)
 	var left triangle
 	for j, c := range t.Cores() {
@@ -45,7 +71,9 @@ func centred(w *linalg.Work, t *Train, visit func(site int, rows linalg.Division
 		} else {
 			rows.MulT(half.Tall(), right[j+1].Matrix, centre.Tall())
 		}
-		visit(j, rows, centre, t.Exp+left.exp+right[j+1].exp+RescaleRows(rows, centre.Data))
+		exp := RescaleRows(rows, centre.Data)
+		rows.Gather(centre.Data)
+		visit(j, centre, t.Exp+left.exp+right[j+1].exp+exp)
 		w.Release(mark)
 		if first <= j && j < t.Sites()-1 {
 			left = left.past(w, c, false)

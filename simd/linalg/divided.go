@@ -18,6 +18,12 @@ func (d Division) ownItems() (lo, hi int) {
 	return d.start(lo), d.start(hi)
 }
 
+// Owns reports whether an item falls to this process.
+func (d Division) Owns(item int) bool {
+	lo, hi := d.ownItems()
+	return lo <= item && item < hi
+}
+
 // Own returns the runs of x that belong to this process.
 func (d Division) Own(x []float64) []float64 {
 	lo, hi := d.ownItems()

@@ -49,6 +49,14 @@ type Division struct {
 	packed bool
 }
 
+// Workers returns the size of the team.
+func (w *Work) Workers() int {
+	if w.Team == nil {
+		return 1
+	}
+	return w.Team.Workers()
+}
+
 // Divide plans steps on so many items. Each step has about the given cost, and leaves so many entries to send.
 func (w *Work) Divide(items int, flops float64, entries int) Division {
 	return w.divide(items, items, flops, entries)

@@ -66,14 +66,13 @@ func (d *Discretisation) Norm(u []*tt.Train) linalg.Scaled {
 // Profiles returns those of tt.Profiles, with the other cores orthonormal in the norm.
 // Each has a row for each function of the site's space, and is divided by scale.
 func (d *Discretisation) Profiles(u *tt.Train, scale linalg.Scaled) []linalg.Matrix {
-	profiles := make([]linalg.Matrix, u.Sites())
-	tt.Profiles(d.Work, d.Weighted(u), func(j int, profile linalg.Matrix, exp int) {
-		profiles[j] = profile
+	profiles, exps := tt.Profiles(d.Work, d.Weighted(u))
+	for j, exp := range exps {
 		if m := d.metrics[j]; m != nil {
 			profiles[j] = d.Work.Mul(m.inverse, profiles[j])
 		}
 		linalg.Scale(min(linalg.Scaled{Frac: 1, Exp: exp}.Over(scale), math.MaxFloat32), profiles[j].Data)
-	})
+	}
 	return profiles
 }
 
