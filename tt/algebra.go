@@ -11,6 +11,11 @@ import (
 // Times returns s*t.
 func (t *Train) Times(s linalg.Scaled) *Train {
 	out := t.Copy()
+	// A power of two goes into the exponent alone, so that an orthonormal core stays so.
+	frac, exp := math.Frexp(s.Frac)
+	if math.Abs(frac) == 0.5 {
+		s = linalg.Scaled{Frac: 2 * frac, Exp: s.Exp + exp - 1}
+	}
 	out.Set(0, t.Core(0).Times(s.Frac))
 	out.Exp += s.Exp
 	return out

@@ -15,7 +15,7 @@ import (
 func Distances(w *linalg.Work, a, b *Train) (distances, norms []linalg.Scaled) {
 	last, modes := b.Sites()-1, max(a.Shape(0).Modes, b.Shape(0).Modes)
 	// With one mode there is one norm, which either end gives. So start where b is orthonormal already.
-	leftward := modes > 1 || last > 1 && orthonormal(w, b.Core(last).Wide(), true)
+	leftward := modes > 1 || last > 1 && b.orthonormal(w, last, true)
 	mark := w.Mark()
 	defer w.Release(mark)
 	// Both parts of a are times 2^remainder.exp.

@@ -80,7 +80,7 @@ func LeftOrthogonal(w *linalg.Work, t *Train) *Train {
 
 // leadingOrthonormal returns how many cores before the last, from the first on, have orthonormal columns.
 func leadingOrthonormal(w *linalg.Work, t *Train) (count int) {
-	for count < t.Sites()-1 && orthonormal(w, t.Core(count).Tall(), false) {
+	for count < t.Sites()-1 && t.orthonormal(w, count, false) {
 		count++
 	}
 	return count
@@ -88,10 +88,35 @@ func leadingOrthonormal(w *linalg.Work, t *Train) (count int) {
 
 // trailingOrthonormal returns how many cores after the first, from the last on, have orthonormal rows.
 func trailingOrthonormal(w *linalg.Work, t *Train) (count int) {
-	for last := t.Sites() - 1; count < last && orthonormal(w, t.Core(last-count).Wide(), true); {
+	for last := t.Sites() - 1; count < last && t.orthonormal(w, last-count, true); {
 		count++
 	}
 	return count
+}
+
+// finding is what a test has found of a core: whether its wide view has orthonormal rows, or else its tall view such columns.
+type finding struct{ tested, orthonormal bool }
+
+// orthonormal tests a site's core as a finding says. A train is asked that again and again, so what
+// a team finds is kept with the core. A Work without one may be a single thread's, and keeps nothing.
+func (t *Train) orthonormal(w *linalg.Work, site int, rows bool) bool {
+	known := new([2]finding)
+	if w.Team != nil {
+		known = t.cores[site].findings
+	}
+	f := &known[0]
+	if rows {
+		f = &known[1]
+	}
+	if !f.tested {
+		c := t.Core(site)
+		m := c.Tall()
+		if rows {
+			m = c.Wide()
+		}
+		*f = finding{true, orthonormal(w, m, rows)}
+	}
+	return f.orthonormal
 }
 
 // orthonormal reports whether the rows, or else the columns, of m are orthonormal

@@ -35,6 +35,8 @@ type stored struct {
 	data linalg.Kept
 	// zero is set if data is stowed and has only zeros.
 	zero bool
+	// findings, on its columns and its rows, are shared by the trains that share the core.
+	findings *[2]finding
 }
 
 // New returns the train of some cores.
@@ -87,7 +89,7 @@ func (t *Train) Set(site int, c Core) {
 		t.stow(site, c)
 		return
 	}
-	t.cores[site] = stored{Shape: Shape{c.Left, c.Modes, c.Right}, data: linalg.Keep(c.Data)}
+	t.cores[site] = stored{Shape: Shape{c.Left, c.Modes, c.Right}, data: linalg.Keep(c.Data), findings: new([2]finding)}
 }
 
 // stow leaves the first core whole: it is small, and every map in time reads it.
@@ -96,7 +98,7 @@ func (t *Train) stow(site int, c Core) {
 	if site > 0 {
 		data = t.store.Stow(c.Data)
 	}
-	t.cores[site] = stored{Shape{c.Left, c.Modes, c.Right}, data, data.Store() != nil && isZero(c.Data)}
+	t.cores[site] = stored{Shape{c.Left, c.Modes, c.Right}, data, data.Store() != nil && isZero(c.Data), new([2]finding)}
 }
 
 // Append adds a site at the end.

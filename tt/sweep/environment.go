@@ -163,12 +163,19 @@ func (e *environment) project(w *linalg.Work, before *environment, at site, test
 		e.structures = append(e.structures, s)
 	}
 	flops := float64(len(test.Data)/test.Right*trial.Right) * float64(before.cost()+at.cost()+e.cost()*test.Right/trial.Right)
-	w.ShareSum(test.Left, flops, e.all.Data, func(w *linalg.Work, lo, hi int, sum []float64) {
-		all := linalg.Matrix{Rows: e.all.Rows, Cols: e.all.Cols, Data: sum}
-		leftHalf(w, before, at, trial, lo, hi, func(b block) bool { return e.structures[b.to] == scalar }, func(to int, t term) {
+	// add adds the terms of the left test functions from lo up to hi to all, which has the columns of x.
+	add := func(w *linalg.Work, all linalg.Matrix, x tt.Core, lo, hi int) {
+		leftHalf(w, before, at, x, lo, hi, func(b block) bool { return e.structures[b.to] == scalar }, func(to int, t term) {
 			w.Gemm(true, false, t.weight, test.Band(lo, hi).Tall(), t.Tall(), 1, all.Band(to*test.Right, (to+1)*test.Right))
 		})
-	})
+	}
+	if 2*test.Left <= min(w.Workers(), trial.Right) {
+		shareColumns(w, flops, e.all, trial, func(w *linalg.Work, all linalg.Matrix, x tt.Core) { add(w, all, x, 0, test.Left) })
+	} else {
+		w.ShareSum(test.Left, flops, e.all.Data, func(w *linalg.Work, lo, hi int, sum []float64) {
+			add(w, linalg.Matrix{Rows: e.all.Rows, Cols: e.all.Cols, Data: sum}, trial, lo, hi)
+		})
+	}
 	for to, blocks := range at.byTo {
 		if e.structures[to] != scalar {
 			continue
@@ -184,6 +191,20 @@ func (e *environment) project(w *linalg.Work, before *environment, at site, test
 	if !dual {
 		e.exp += tt.Rescale(e.all.Data)
 	}
+}
+
+// shareColumns divides the right index of x, and the columns of out with it, for a team that a left index is too short for.
+// Each call of do adds to some columns of out, which start as zeros, given those of x.
+func shareColumns(w *linalg.Work, flops float64, out linalg.Matrix, x tt.Core, do func(w *linalg.Work, out linalg.Matrix, x tt.Core)) {
+	defer w.Release(w.Mark())
+	transposed := w.Temp(out.Cols, out.Rows)
+	w.ShareRows(flops, transposed, func(w *linalg.Work, lo, hi int) {
+		own, part := linalg.Matrix{Rows: out.Rows, Cols: hi - lo, Data: w.Zeros(out.Rows * (hi - lo))}, tt.TempCore(w, x.Left, x.Modes, hi-lo)
+		part.Tall().SetColumns(x.Tall(), lo)
+		do(w, own, part)
+		transposed.Band(lo, hi).SetTranspose(own)
+	})
+	out.SetTranspose(transposed)
 }
 
 // rightHalf returns, for each left index of the operator, the site and the right environment applied to x,
