@@ -4,12 +4,18 @@ package linalg
 // A quarter of such a task is the factorisation of small matrices, which one thread does.
 const mostByRows = 4
 
-// Deal does n independent tasks, which together have about the given cost and leave so many entries to send.
-// Each falls whole to one worker. But if they are too few or too small for that, the team does one after another,
-// and shares each as far as it can. Results that are kept by task are completed with the Division that it returns.
+// Tasks divides n independent tasks, which together have about the given cost and leave so many entries to send.
+// It reports whether that pays: they may be too small, or so few that the team does better to share each.
+func (w *Work) Tasks(n int, flops float64, entries int) (d Division, pays bool) {
+	d = w.Divide(n, flops, entries)
+	return d, d.parts > 1 && mostByRows*n >= w.Team.Workers()
+}
+
+// Deal does such tasks. Each falls whole to one worker if that pays, and otherwise the team does one
+// after another. Results that are kept by task are completed with the Division that it returns.
 func (w *Work) Deal(n int, flops float64, entries int, do func(w *Work, task int)) Division {
-	d := w.Divide(n, flops, entries)
-	if d.parts == 1 || mostByRows*n < w.Team.Workers() {
+	d, dealt := w.Tasks(n, flops, entries)
+	if !dealt {
 		for task := range n {
 			do(w, task)
 		}

@@ -211,7 +211,7 @@ func (s *eigenSolver) corrections(j int) (z, enrichment tt.Core) {
 		for n, half := range halves {
 			left.image[n].addClosed(s.rowsOf(left, j), r, math.Ldexp(1, left.image[n].exp+right.image[n].exp-exp), half)
 		}
-		s.localPencil(left, j, right).precondition(r.Data, real(s.values[0]))
+		s.localPencil(left, j, right).precondition(w, s.rowsOf(left, j), r.Data, real(s.values[0]))
 		return shifted(s.rowsOf(left, j), r, exp)
 	}
 	return correction(&s.bonds[j].z), correction(&s.bonds[j].x)

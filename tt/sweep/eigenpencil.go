@@ -79,13 +79,12 @@ func (p *localPencil) setPivots(pivots []float64, t stretch, value float64) {
 	}
 }
 
-// precondition applies, roughly, the inverse of |op - value*mass|.
-func (p *localPencil) precondition(r []float64, value float64) {
-	w := p.s.w
+// precondition applies, roughly, the inverse of |op - value*mass| to r, which is divided as rows says.
+func (p *localPencil) precondition(w *linalg.Work, rows linalg.Division, r []float64, value float64) {
 	defer w.Release(w.Mark())
 	inverse := p.s.newPreconditioner(p.left, p.j, p.right)
-	inverse.pivots = w.Take(len(r))
-	inverse.rows.Each(func(w *linalg.Work, lo, hi int) {
+	inverse.w, inverse.rows, inverse.pivots = w, rows, w.Take(len(r))
+	rows.Each(func(w *linalg.Work, lo, hi int) {
 		p.stretches(w, lo, hi, func(t stretch) { p.setPivots(t.of(inverse.pivots), t, value) })
 	})
 	inverse.solve(p.core(r))

@@ -290,17 +290,43 @@ func (v *subspace) correct(out linalg.Matrix, found ritzPairs) linalg.Matrix {
 			}
 		})
 	})
-	residual := w.Take(out.Cols)
-	for i := 0; i < out.Rows && !jacobi; i++ {
-		correction := out.Row(i)
+	if !jacobi {
+		v.substitute(out, found.values, sums)
+	}
+	return sums
+}
+
+// substitute preconditions the residuals in the rows of out by back substitution, and fills in the sums of correct.
+// Where each left index waits for the later ones, workers do better to take a residual each.
+func (v *subspace) substitute(out linalg.Matrix, values []complex128, sums linalg.Matrix) {
+	one := func(w *linalg.Work, rows linalg.Division, i int, sum []float64) {
+		defer w.Release(w.Mark())
+		correction, residual := out.Row(i), w.Take(out.Cols)
 		rows.Copy(residual, correction)
-		v.precondition(correction, real(found.values[i]))
-		rows.Sum(sums.Row(i), func(_ *linalg.Work, lo, hi int, sum []float64) {
+		v.precondition(w, rows, correction, real(values[i]))
+		rows.Sum(sum, func(_ *linalg.Work, lo, hi int, sum []float64) {
 			own := rows.Run(correction, lo, hi)
 			sum[0], sum[1] = linalg.Dot(own, own), linalg.Dot(own, rows.Run(residual, lo, hi))
 		})
 	}
-	return sums
+	// A back substitution takes about as long as this many operations for each entry, since its products are thin.
+	const cost = 500
+	tasks, pays := v.s.w.Tasks(out.Rows, cost*float64(len(out.Data)), 2*len(out.Data))
+	if !pays || v.left.form.t.Rows == 0 {
+		for i := range out.Rows {
+			one(v.s.w, v.s.rows, i, sums.Row(i))
+		}
+		return
+	}
+	for i := range out.Rows {
+		v.s.rows.Gather(out.Row(i))
+	}
+	tasks.Sum(sums.Data, func(w *linalg.Work, lo, hi int, sum []float64) {
+		for i := lo; i < hi; i++ {
+			one(w, w.Undivided(v.left.rank()), i, sum[2*i:][:2])
+		}
+	})
+	tasks.Gather(out.Data)
 }
 
 // massNorms returns the norm of the mass's image of each combination of the basis that the columns of y give.
