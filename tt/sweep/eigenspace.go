@@ -17,6 +17,8 @@ type subspace struct {
 	// Only the basis is whole on every process.
 	rows [3]linalg.Matrix
 	size int
+	// loss estimates how far the basis is from orthonormal.
+	loss float64
 	// projected has the two operators on the basis as it was at the last solve.
 	projected [2]linalg.Matrix
 }
@@ -26,7 +28,7 @@ func newSubspace(p *localPencil) *subspace {
 	if !p.s.plain {
 		p.operators[1].prepare(p.s.w)
 	}
-	return &subspace{localPencil: p}
+	return &subspace{localPencil: p, loss: roundoff}
 }
 
 // reserve makes room, as scratch, for so many more vectors. Most local solves end after a block or two, so it grows as it is needed.
@@ -95,10 +97,13 @@ func (t stretch) combineInto(alpha float64, y, b linalg.Matrix, beta float64, c 
 
 // add extends the basis by what is new in the rows of x, as far as there is room, and overwrites them. They are divided as rows says.
 func (v *subspace) add(rows linalg.Division, x linalg.Matrix) {
-	// A pass that amplifies the vectors by κ leaves them orthogonal to about κ² roundoffs. Beyond this it is repeated.
-	const mostAmplification = 10
+	// A pass that amplifies the vectors by κ may amplify the basis's loss of orthogonality by κ². If that would exceed
+	// this, it is repeated. The loss reaches a value only through the corrections, which are small by the end.
+	const mostLoss = 1e-13
 	fresh, amplification := v.orthonormalise(rows, x)
-	if amplification > mostAmplification {
+	if loss := v.loss * amplification * amplification; loss <= mostLoss {
+		v.loss = max(v.loss, loss)
+	} else {
 		x = x.Band(0, fresh.Rows)
 		for i := range x.Rows {
 			rows.Copy(x.Row(i), fresh.Row(i))
