@@ -11,10 +11,10 @@ import (
 // The cores of several states, side by side, are split into one orthonormal core and a rest for each. That matrix is far wider
 // than its rank, and its singular values are the part of a sweep that a team cannot share. So it is first made narrow.
 
-// missedShare is the share of what truncation may drop that making the matrix narrow may take. The squares add up, so 7/8 is left.
+// missedShare is the share of what truncation may drop that each way of making the matrix narrow may take. The squares add up, so 7/8 is left.
 const missedShare = 0.5
 
-// splitter splits the cores of several states on one site.
+// splitter splits the cores of one or more states on one site.
 type splitter struct {
 	w *linalg.Work
 	// rows divides the left index of the cores, and of the basis.
@@ -54,21 +54,51 @@ func (s *eigenSolver) sketch(rows, cols int) linalg.Matrix {
 	return linalg.Matrix{Rows: rows, Cols: cols, Data: s.randoms[:rows*cols]}
 }
 
-// of is Accuracy.Split for cores of one shape, side by side. Where each alone is wider than the rank on the left, few columns
-// will be kept, and a random sketch finds their range. Otherwise each first loses the columns that only the other states need.
-func (s splitter) of(cores []tt.Core, sketch func(rows, cols int) linalg.Matrix) (basis, rest linalg.Matrix, dropped float64) {
-	first := cores[0]
-	for width := 3*first.Left/2 + 8; width < 2*first.Right && 2*width < min(first.Left*first.Modes, len(cores)*first.Right); width *= 2 {
-		mark := s.w.Mark()
-		if basis, rest, dropped, ok := s.sketched(cores, sketch(len(cores)*first.Right, width)); ok {
+// sketcher returns a random matrix.
+type sketcher func(rows, cols int) linalg.Matrix
+
+// sketchWidth returns the columns that a first sketch has. The rank changes little from one bond to the next.
+func sketchWidth(c tt.Core) int { return 3*c.Left/2 + 8 }
+
+// of is Accuracy.Split for cores of one shape, side by side. If there are several, and each is far narrower
+// than a sketch of them all, each first loses the columns that only the other states need.
+func (s splitter) of(cores []tt.Core, sketch sketcher) (basis, rest linalg.Matrix, dropped float64) {
+	if len(cores) <= 2 || 2*cores[0].Right > sketchWidth(cores[0]) {
+		return s.together(cores, sketch)
+	}
+	w, right := s.w, cores[0].Right
+	vectors, missed := s.ownVectors(cores)
+	cut := make([]tt.Core, len(cores))
+	for i, c := range cores {
+		cut[i] = tt.TempCore(w, c.Left, c.Modes, vectors[i].Cols)
+		s.rows.Mul(1, c.Tall(), vectors[i], 0, cut[i].Tall())
+	}
+	s.allowed = s.after(missed)
+	basis, narrow, dropped := s.together(cut, sketch)
+	rest = w.Temp(narrow.Rows, len(cores)*right)
+	whole, column := w.Temp(narrow.Rows, right), 0
+	for i, v := range vectors {
+		part := w.Temp(narrow.Rows, v.Cols)
+		part.SetColumns(narrow, column)
+		w.Gemm(false, true, 1, part, v, 0, whole)
+		rest.SetBlock(0, i*right, whole)
+		column += v.Cols
+	}
+	return basis, rest, math.Hypot(dropped, missed)
+}
+
+// together splits cores of any widths, by a sketch if that is far narrower than they are.
+func (s splitter) together(cores []tt.Core, sketch sketcher) (basis, rest linalg.Matrix, dropped float64) {
+	for width := sketchWidth(cores[0]); ; width *= 2 {
+		mark, all := s.w.Mark(), s.joined(cores)
+		if 2*width >= min(all.Rows, all.Cols) {
+			return s.plainly(all)
+		}
+		if basis, rest, dropped, ok := s.sketched(all, sketch(all.Cols, width)); ok {
 			return basis, rest, dropped
 		}
 		s.w.Release(mark)
 	}
-	if len(cores) > 2 {
-		return s.oneByOne(cores)
-	}
-	return s.plainly(s.joined(cores), 0)
 }
 
 // joined returns the cores' tall views side by side, as scratch.
@@ -88,24 +118,24 @@ func (s splitter) joined(cores []tt.Core) linalg.Matrix {
 	return all
 }
 
-// plainly splits a matrix by its singular values, after so much has been missed on the way to it.
-func (s splitter) plainly(all linalg.Matrix, missed float64) (basis, rest linalg.Matrix, dropped float64) {
+// plainly splits a matrix by its singular values.
+func (s splitter) plainly(all linalg.Matrix) (basis, rest linalg.Matrix, dropped float64) {
 	basis, rest = s.rows.Truncated(all, func(values []float64) (keep int) {
-		keep, dropped = s.accuracy.Keep(values, s.left(missed))
+		keep, dropped = s.accuracy.Keep(values, s.allowed)
 		return keep
 	})
-	return basis, rest, math.Hypot(dropped, missed)
+	return basis, rest, dropped
 }
 
-// left returns what may still be dropped after so much has been.
-func (s splitter) left(missed float64) float64 {
+// after returns what may still be dropped after so much has been.
+func (s splitter) after(missed float64) float64 {
 	return math.Sqrt(s.allowed-missed) * math.Sqrt(s.allowed+missed)
 }
 
-// sketched splits within the range of the cores times a random matrix (Halko, Martinsson and Tropp 2011).
-// What that range misses is measured and counted. If it is too much, ok is false.
-func (s splitter) sketched(cores []tt.Core, random linalg.Matrix) (basis, rest linalg.Matrix, dropped float64, ok bool) {
-	w, rows, all := s.w, s.rows, s.joined(cores)
+// sketched splits a matrix, which it overwrites, within the range of its product with a random one (Halko, Martinsson
+// and Tropp 2011). What that range misses is measured and counted. If it is too much, ok is false.
+func (s splitter) sketched(all, random linalg.Matrix) (basis, rest linalg.Matrix, dropped float64, ok bool) {
+	w, rows := s.w, s.rows
 	span := w.Temp(all.Rows, random.Cols)
 	rows.Mul(1, all, random, 0, span)
 	rows.QRInto(span, span, w.Temp(span.Cols, span.Cols))
@@ -115,14 +145,14 @@ func (s splitter) sketched(cores []tt.Core, random linalg.Matrix) (basis, rest l
 	if !(missed <= missedShare*s.allowed) {
 		return basis, rest, 0, false
 	}
-	turn, rest, dropped := s.accuracy.Split(w, within, s.left(missed))
+	turn, rest, dropped := s.accuracy.Split(w, within, s.after(missed))
 	basis = w.Temp(all.Rows, turn.Cols)
 	rows.Mul(1, span, turn, 0, basis)
 	return basis, rest, math.Hypot(dropped, missed), true
 }
 
-// oneByOne splits the cores after each has been cut to its own leading right singular vectors.
-func (s splitter) oneByOne(cores []tt.Core) (basis, rest linalg.Matrix, dropped float64) {
+// ownVectors returns the leading right singular vectors of each core, as columns of scratch, and what they miss in all.
+func (s splitter) ownVectors(cores []tt.Core) (vectors []linalg.Matrix, missed float64) {
 	w, n, modes, right := s.w, len(cores), cores[0].Modes, cores[0].Right
 	triangles := make([]linalg.Matrix, n)
 	for i, c := range cores {
@@ -135,28 +165,15 @@ func (s splitter) oneByOne(cores []tt.Core) (basis, rest linalg.Matrix, dropped 
 		defer w.Release(w.Mark())
 		transposed := w.Temp(right, triangles[i].Rows)
 		transposed.SetTranspose(triangles[i])
-		vectors, _, missed := tt.Accuracy{}.Split(w, transposed, share)
-		own.Row(i)[0], own.Row(i)[1] = float64(vectors.Cols), missed
-		copy(own.Row(i)[2:], vectors.Data)
+		kept, _, dropped := tt.Accuracy{}.Split(w, transposed, share)
+		own.Row(i)[0], own.Row(i)[1] = float64(kept.Cols), dropped
+		copy(own.Row(i)[2:], kept.Data)
 	}).Gather(own.Data)
-	vectors, cut, missed := make([]linalg.Matrix, n), make([]tt.Core, n), 0.0
-	for i, c := range cores {
-		row := own.Row(i)
-		vectors[i], missed = linalg.Matrix{Rows: right, Cols: int(row[0]), Data: row[2:][:right*int(row[0])]}, math.Hypot(missed, row[1])
-		cut[i] = tt.TempCore(w, c.Left, modes, vectors[i].Cols)
-		s.rows.Mul(1, c.Tall(), vectors[i], 0, cut[i].Tall())
+	for i := range cores {
+		row, keep := own.Row(i), int(own.At(i, 0))
+		vectors, missed = append(vectors, linalg.Matrix{Rows: right, Cols: keep, Data: row[2:][:right*keep]}), math.Hypot(missed, row[1])
 	}
-	basis, narrow, dropped := s.plainly(s.joined(cut), missed)
-	rest = w.Temp(narrow.Rows, n*right)
-	column := 0
-	for i, v := range vectors {
-		part, whole := w.Temp(narrow.Rows, v.Cols), w.Temp(narrow.Rows, right)
-		part.SetColumns(narrow, column)
-		w.Gemm(false, true, 1, part, v, 0, whole)
-		rest.SetBlock(0, i*right, whole)
-		column += v.Cols
-	}
-	return basis, rest, dropped
+	return vectors, missed
 }
 
 // smallSVDFlops returns the operations of a product that takes as long as the singular vectors of a matrix of order n, up to about 100.
@@ -186,7 +203,7 @@ func sideBySide(w *linalg.Work, trains []*tt.Train, accuracy tt.Accuracy) *tt.Tr
 		}
 		all, left := split.joined(cores), rest.Rows
 		if j < last {
-			all, rest, _ = split.plainly(all, 0)
+			all, rest, _ = split.plainly(all)
 			rest = rest.Clone()
 		}
 		c := tt.NewCore(left, modes, all.Cols)

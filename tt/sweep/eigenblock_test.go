@@ -27,11 +27,12 @@ func TestASplitOfStatesIsHonestAndNearlyBest(t *testing.T) {
 		// alike is set if the states have the same leading left singular vectors.
 		alike bool
 	}{
-		"two":                 {2, 20, 16, false},
-		"one by one":          {5, 40, 20, false},
-		"sketched":            {5, 12, 40, true},
-		"a sketch that fails": {5, 8, 40, false},
-		"few rows":            {4, 1, 30, false},
+		"two":                       {2, 20, 16, false},
+		"one by one":                {5, 40, 20, false},
+		"sketched":                  {5, 12, 40, true},
+		"a sketch that fails":       {5, 8, 40, false},
+		"one by one, then sketched": {20, 16, 14, true},
+		"few rows":                  {4, 1, 30, false},
 	} {
 		const modes, allowed = 12, 1e-6
 		random, alone := rand.New(rand.NewPCG(1, 0)), new(linalg.Work)

@@ -199,7 +199,7 @@ func (s *sweeper) allowed(norm linalg.Scaled, exp int) float64 {
 // truncate is that of a localSolver with one vector.
 func (s *sweeper) truncate(norm linalg.Scaled) (basis, rest linalg.Matrix, dropped linalg.Scaled) {
 	centre := s.centre[0].Tall()
-	basis, rest, lost := splitter{s.w, s.rows, s.rounding, s.allowed(norm, s.exp)}.plainly(centre, 0)
+	basis, rest, lost := splitter{s.w, s.rows, s.rounding, s.allowed(norm, s.exp)}.plainly(centre)
 	s.rows.Mul(1, basis, rest, 0, centre)
 	return basis, rest, linalg.NewScaled(lost, s.exp)
 }
