@@ -26,7 +26,7 @@ func (a Accuracy) RoundRandomised(ctx context.Context, w *linalg.Work, s Source,
 		if err != nil {
 			return nil, err
 		}
-		out = a.RoundOrthogonal(w, out)
+		out = a.RoundOrthogonal(w, out, nil)
 		if exact || withRoom(out.Rank()) <= rank {
 			return out, nil
 		}

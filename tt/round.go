@@ -28,16 +28,17 @@ func Round(w *linalg.Work, t *Train, eps float64) *Train { return Accuracy{Relat
 // Round truncates the singular values between each two sites. The result is
 // left-orthogonal: its last core holds the norm, apart from Exp.
 func (a Accuracy) Round(w *linalg.Work, t *Train) *Train {
-	return a.round(w, t, rightTriangles(w, t))
+	return a.round(w, t, rightTriangles(w, t), nil)
 }
 
-// RoundOrthogonal is Round for a train that is right-orthogonal already.
-func (a Accuracy) RoundOrthogonal(w *linalg.Work, t *Train) *Train {
-	return a.round(w, t, make([]triangle, t.Sites()+1))
+// RoundOrthogonal is Round for a train that is right-orthogonal already. If turns is not nil, the
+// train that is meant has the transpose of each orthogonal turns[j] that is not empty before core j.
+func (a Accuracy) RoundOrthogonal(w *linalg.Work, t *Train, turns []linalg.Matrix) *Train {
+	return a.round(w, t, make([]triangle, t.Sites()+1), turns)
 }
 
 // round is TT rounding (Oseledets 2011), in which the triangles stand in for the orthogonalised cores to the right.
-func (a Accuracy) round(w *linalg.Work, t *Train, right []triangle) *Train {
+func (a Accuracy) round(w *linalg.Work, t *Train, right []triangle, turns []linalg.Matrix) *Train {
 	out, last := t.Copy().In(w.Store), t.Sites()-1
 	mark := w.Mark()
 	defer w.Release(mark)
@@ -77,7 +78,9 @@ func (a Accuracy) round(w *linalg.Work, t *Train, right []triangle) *Train {
 		if right[j+1].Data != nil {
 			rest = rows.TMul(basis, c.Tall())
 		}
-		carry.Matrix = rest.Clone()
+		if carry.Matrix = rest.Clone(); turns != nil && turns[j+1].Data != nil {
+			w.Gemm(false, true, 1, rest, turns[j+1], 0, carry.Matrix)
+		}
 		carry.exp += Rescale(carry.Data)
 	}
 	return out

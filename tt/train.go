@@ -96,9 +96,9 @@ func (t *Train) Set(site int, c Core) {
 func (t *Train) stow(site int, c Core) {
 	data := linalg.Keep(c.Data)
 	if site > 0 {
-		data = t.store.Stow(c.Data)
+		data = t.store.Stow(c.Data, c.Modes*c.Right)
 	}
-	t.cores[site] = stored{Shape{c.Left, c.Modes, c.Right}, data, data.Store() != nil && isZero(c.Data), new([2]finding)}
+	t.cores[site] = stored{Shape{c.Left, c.Modes, c.Right}, data, data.Store() != nil && linalg.IsZero(c.Data), new([2]finding)}
 }
 
 // Append adds a site at the end.
@@ -155,11 +155,7 @@ func (t *Train) Fetched() *Train {
 // IsZero reports whether some core is all zeros. A train can also vanish by
 // cancellation, which only Norm shows.
 func (t *Train) IsZero() bool {
-	return slices.ContainsFunc(t.cores, func(c stored) bool { return c.zero || c.data.Store() == nil && isZero(c.data.Fetch()) })
-}
-
-func isZero(data []float64) bool {
-	return !slices.ContainsFunc(data, func(v float64) bool { return v != 0 })
+	return slices.ContainsFunc(t.cores, func(c stored) bool { return c.zero || c.data.Store() == nil && linalg.IsZero(c.data.Fetch()) })
 }
 
 // Modes returns the mode count of each site.

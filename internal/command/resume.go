@@ -24,7 +24,7 @@ func (v *solve) resume() (state.Arrays, error) {
 		v.team.Allgather(part, bounds)
 		kept := linalg.Keep(part)
 		if v.store.Pays(length) {
-			kept = v.store.Stow(part)
+			kept = v.store.Stow(part, 1)
 		}
 		arrays[name] = append(arrays[name], kept)
 	}

@@ -74,6 +74,14 @@ func (w *Work) divide(items, maxParts int, flops float64, entries int) Division 
 	return Division{w: w, items: items, parts: local}
 }
 
+// Locally divides work that only this process does among its threads.
+func (w *Work) Locally(items int, flops float64) Division {
+	if w.Team == nil {
+		return w.Undivided(items)
+	}
+	return Division{w: w, items: items, parts: max(1, min(w.Team.Threads(), items, int(flops/partFlops)))}
+}
+
 // Undivided returns the division in which one thread of each process does everything.
 func (w *Work) Undivided(items int) Division { return Division{w: w, items: items, parts: 1} }
 

@@ -32,10 +32,18 @@ type Store struct {
 }
 
 type share struct {
-	store        *Store
-	number, size int
-	data         []float64
+	store  *Store
+	number int
+	cut
+	data []float64
 }
+
+// cut divides so many runs of entries among the processes. The phase moves the
+// runs that are left over from array to array, so that no process holds more than the others.
+type cut struct{ runs, run, phase int }
+
+// bound returns the first entry of a process's share.
+func (c cut) bound(process, processes int) int { return (process*c.runs + c.phase) / processes * c.run }
 
 type whole struct {
 	number int
@@ -83,23 +91,45 @@ func (s *Store) Pays(entries int) bool {
 	return s != nil && (s.Eager || entries*(s.team.Processes()-1) >= leastRepeated)
 }
 
-// Stow returns data, of which this process keeps only its share unless it is short.
-func (s *Store) Stow(data []float64) Kept {
-	if s == nil || s.apart || s.leading || len(data) < leastStowed && !s.Eager {
+// Stow returns data, of which this process keeps only its share unless it is short. A share is made of whole runs of the given length.
+func (s *Store) Stow(data []float64, run int) Kept {
+	if !s.together() || len(data) == 0 || len(data) < leastStowed && !s.Eager {
 		return Keep(data)
 	}
-	me := s.team.Process()
+	me, all := s.team.Process(), s.team.Processes()
+	c := cut{len(data) / run, run, s.made % all}
+	kept := s.add(c, slices.Clone(data[c.bound(me, all):c.bound(me+1, all)]))
+	s.remember(len(s.recent)-1, whole{s.made, data})
+	return kept
+}
+
+// together reports whether there are processes that all do the same.
+func (s *Store) together() bool { return s != nil && !s.apart && !s.leading }
+
+func (s *Store) add(c cut, data []float64) Kept {
 	s.made++
-	own := &share{s, s.made, len(data), slices.Clone(data[s.bound(me, len(data)):s.bound(me+1, len(data))])}
+	own := &share{s, s.made, c, data}
 	if s.stowed[own.number] = weak.Make(own); len(s.stowed) > 2*s.pruned {
 		maps.DeleteFunc(s.stowed, func(_ int, p weak.Pointer[share]) bool { return p.Value() == nil })
 		s.pruned = len(s.stowed)
 	}
-	s.remember(len(s.recent)-1, whole{own.number, data})
 	return Kept{share: own}
 }
 
-func (s *Store) bound(process, size int) int { return process * size / s.team.Processes() }
+// Map returns the stowed array whose runs, of the given length, do makes from those of k, and whether it has only zeros. Each
+// process does its own share, and nothing is fetched. It does nothing, and returns no entries, if k is not divided among processes that are in step.
+func (k Kept) Map(run int, do func(dst, src []float64)) (mapped Kept, zero bool) {
+	s := k.Store()
+	if !s.together() {
+		return Kept{}, false
+	}
+	data, filled := Floats(len(k.share.data)/k.share.run*run), []float64{0}
+	if do(data, k.share.data); !IsZero(data) {
+		filled[0] = 1
+	}
+	s.team.Sum(filled)
+	return s.add(cut{k.share.runs, run, k.share.phase}, data), filled[0] == 0
+}
 
 // remember puts an array first among the recent ones, in place of the one at the given index.
 func (s *Store) remember(replaced int, array whole) {
@@ -112,7 +142,7 @@ func (k Kept) Len() int {
 	if k.share == nil {
 		return len(k.data)
 	}
-	return k.share.size
+	return k.share.runs * k.share.run
 }
 
 // Store returns the store that has the array, or nil if it is whole.
@@ -150,9 +180,9 @@ func (k Kept) Fetch() []float64 {
 
 func (own *share) gather() []float64 {
 	s := own.store
-	data, bounds := Floats(own.size), make([]int, s.team.Processes()+1)
+	data, bounds := Floats(own.runs*own.run), make([]int, s.team.Processes()+1)
 	for process := range bounds {
-		bounds[process] = s.bound(process, own.size)
+		bounds[process] = own.bound(process, s.team.Processes())
 	}
 	copy(data[bounds[s.team.Process()]:], own.data)
 	s.team.Allgather(data, bounds)

@@ -15,7 +15,7 @@ func stowMany(s *Store) (arrays [][]float64, kept []Kept) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for i := range 3 * len(s.recent) {
 		arrays = append(arrays, random(rng, 1, leastStowed+101*i).Data)
-		kept = append(kept, s.Stow(slices.Clone(arrays[i])))
+		kept = append(kept, s.Stow(slices.Clone(arrays[i]), 1))
 	}
 	return arrays, kept
 }
@@ -43,7 +43,7 @@ func TestProcessZeroFetchesAloneWhileItLeads(t *testing.T) {
 			led = true
 			runtime.GC()
 			for i, k := range slices.Backward(kept) {
-				if !slices.Equal(k.Fetch(), arrays[i]) || s.Stow(arrays[i]).Store() != nil {
+				if !slices.Equal(k.Fetch(), arrays[i]) || s.Stow(arrays[i], 1).Store() != nil {
 					t.Errorf("array %d has changed, or one process has stowed it", i)
 				}
 			}

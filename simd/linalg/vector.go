@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math"
+	"slices"
 
 	"tsmpi/simd"
 )
@@ -20,3 +21,6 @@ func Scale(a float64, x []float64) { simd.Scale(a, x) }
 
 // Norm returns the Euclidean norm of x, also where its square would overflow or underflow.
 func Norm(x []float64) float64 { return simd.Norm(x) }
+
+// IsZero reports whether x has only zeros.
+func IsZero(x []float64) bool { return !slices.ContainsFunc(x, func(v float64) bool { return v != 0 }) }

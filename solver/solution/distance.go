@@ -100,7 +100,7 @@ func (c *comparison) unite(trains [2]*tt.Train, site int, first, second basis.Sp
 		c.maps[key] = maps
 	}
 	for i, t := range trains {
-		t.Set(site, t.Core(site).Mapped(c.w, maps[i]))
+		t.Map(c.w, site, maps[i], false)
 	}
 	return nil
 }

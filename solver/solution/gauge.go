@@ -100,9 +100,7 @@ func (m member) underLaws(w *linalg.Work) member {
 func mapped(w *linalg.Work, t *tt.Train, maps []linalg.Matrix) *tt.Train {
 	out := t.Copy()
 	for j, m := range maps {
-		if m.Rows > 0 {
-			out.Set(j, t.Core(j).Mapped(w, m))
-		}
+		out.Map(w, j, m, false)
 	}
 	return out
 }

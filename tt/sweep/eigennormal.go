@@ -85,9 +85,7 @@ func (s similarity) operator(w *linalg.Work, op tt.Operator) tt.Operator {
 func mapped(w *linalg.Work, matrices []linalg.Matrix, t *tt.Train) *tt.Train {
 	out := t.Copy()
 	for j, m := range matrices {
-		if m.Data != nil {
-			out.Set(j, t.Core(j).Mapped(w, m))
-		}
+		out.Map(w, j, m, false)
 	}
 	return out
 }

@@ -57,7 +57,7 @@ func ExponentialSum(ctx context.Context, w *linalg.Work, op tt.Operator, rhs *tt
 			if flows[part].Data == nil {
 				flows[part] = linalg.NewFlow(w, generators[part], t).At(w, 1)
 			}
-			term.Set(j, rhs.Core(j).Mapped(w, flows[part]))
+			term.Map(w, j, flows[part], false)
 		}
 		whole, fraction := math.Modf(-slowest * t / math.Ln2)
 		weight := linalg.NewScaled(step*t*(1+math.Exp(-s))*math.Exp2(fraction), int(whole))

@@ -18,6 +18,8 @@ type frame struct {
 	rhs  overlap
 	// mass is the weight on site 0 between this basis and itself, if there is one on this side.
 	mass linalg.Matrix
+	// turn, unless it is empty, is a rotation of the basis that its core does not have: the basis is that core times turn.
+	turn linalg.Matrix
 }
 
 // bond has the frames of the unknown, x, and of its preconditioned residual, z.
@@ -57,7 +59,7 @@ func (b *bond) stow(store *linalg.Store, bonds int) {
 		return
 	}
 	for _, m := range b.large() {
-		b.stowed, m.Data = append(b.stowed, store.Stow(m.Data)), nil
+		b.stowed, m.Data = append(b.stowed, store.Stow(m.Data, 1)), nil
 	}
 }
 
@@ -71,29 +73,32 @@ func (b *bond) fetch() {
 // advance sets a frame past site j from the one before it, given the orthonormal
 // core there. It rotates the basis to the Schur vectors of this side's part, and
 // returns the new core, the core of its test functions, and the rotation, which
-// is empty if there was none. All are scratch.
-func (s *sweeper) advance(j int, from, to *frame, c tt.Core) (core, test tt.Core, rotation linalg.Matrix) {
+// is empty if there was none. All are scratch. If lazy is set, the rotation may be
+// left out of both cores, and is then the frame's turn: that saves a product, and the gather after it.
+func (s *sweeper) advance(j int, from, to *frame, c tt.Core, lazy bool) (core, test tt.Core, rotation linalg.Matrix) {
 	w, own := s.w, &to.own[0]
+	to.turn = linalg.Matrix{}
 	side := w.Temp(c.Right, c.Right)
 	test = s.dual(j, from, to, c)
 	own.project(w, &from.own[0], s.ahead.operators[0][j], test, c, true)
 	for pass := 0; !to.form.set(w, s.side(side, j+1, own)) && pass < maxRotations; pass++ {
 		q := schurVectors(w, side)
-		c.Data = times(w, c.Tall(), q).Data
-		test = s.dual(j, from, to, c)
 		for index, known := range own.structures {
 			if known != scalar {
 				rotate(w, own.matrix(index), q)
 			}
 		}
 		// Where the eigenvalues span many orders, rounding took the small ones when the matrices were formed.
-		if least := slices.Min(diagonalRoots(w, s.side(side, j+1, own))); roundoff*linalg.Norm(side.Data) > s.precision*max(least*least, s.scale) {
+		least := slices.Min(diagonalRoots(w, s.side(side, j+1, own)))
+		lost := roundoff*linalg.Norm(side.Data) > s.precision*max(least*least, s.scale)
+		rotation, to.turn = composed(w, rotation, q), composed(w, to.turn, q)
+		if lost || !lazy {
+			c.Data, to.turn = times(w, c.Tall(), to.turn).Data, linalg.Matrix{}
+			test = s.dual(j, from, to, c)
+		}
+		if lost {
 			own.project(w, &from.own[0], s.ahead.operators[0][j], test, c, true)
 		}
-		if pass > 0 {
-			q = times(w, rotation, q)
-		}
-		rotation = q
 	}
 	for i := 1; i < len(to.own); i++ {
 		to.own[i].project(w, &from.own[i], s.ahead.operators[i][j], test, c, true)
@@ -108,8 +113,20 @@ func (s *sweeper) advance(j int, from, to *frame, c tt.Core) (core, test tt.Core
 	}
 	if s.ahead.rhs != nil {
 		to.rhs.project(w, from.rhs, s.ahead.rhs.Core(j), test)
+		if to.turn.Data != nil {
+			to.rhs.Matrix = w.TMul(to.turn, to.rhs.Matrix)
+		}
 	}
+	to.turn.Data = slices.Clone(to.turn.Data)
 	return c, test, rotation
+}
+
+// composed returns a*b as scratch, or b if a is empty.
+func composed(w *linalg.Work, a, b linalg.Matrix) linalg.Matrix {
+	if a.Data == nil {
+		return b
+	}
+	return times(w, a, b)
 }
 
 // side sets m to the operator on the basis left of a bond, with the sites right of it at their means.
@@ -121,11 +138,14 @@ func (s *sweeper) side(m linalg.Matrix, bond int, e *environment) linalg.Matrix 
 	return m
 }
 
+// weighted reports whether the sites that the sweep has passed have a weight.
+func (s *sweeper) weighted() bool { return !s.mirrored && s.opts.Weight.Data != nil }
+
 // dual returns the core of the test functions past site j. With no weight on the
 // sites up to j it is c. Otherwise they are the weighted basis functions,
 // combined so that they are dual to the basis.
 func (s *sweeper) dual(j int, from, to *frame, c tt.Core) tt.Core {
-	if s.mirrored || s.opts.Weight.Data == nil {
+	if !s.weighted() {
 		return c
 	}
 	w := s.w

@@ -222,13 +222,7 @@ func (b *siteBasis) into(w *linalg.Work, c tt.Core) tt.Core {
 func (e *equation) rotated(w *linalg.Work, t *tt.Train, into bool) *tt.Train {
 	out := t.Copy()
 	for j, b := range e.forward.bases {
-		switch {
-		case b.q.Data == nil:
-		case into:
-			out.Set(j, t.Core(j).MappedT(w, b.q))
-		default:
-			out.Set(j, t.Core(j).Mapped(w, b.q))
-		}
+		out.Map(w, j, b.q, into)
 	}
 	return out
 }

@@ -41,7 +41,7 @@ type sweeper struct {
 	weight linalg.Matrix
 	// bonds are divided among the processes, but for the two beside the present site.
 	bonds []bond
-	// cores has the orthonormal cores. Those that the sweep has passed are mirrored already.
+	// cores has the orthonormal cores, but for the turns of their frames. Those that the sweep has passed are mirrored already.
 	cores *tt.Train
 	// centre times 2^exp is the core on the present site. Several vectors that
 	// share all other cores have one each (block TT).
@@ -209,10 +209,15 @@ func (s *sweeper) truncate(norm linalg.Scaled) (basis, rest linalg.Matrix, dropp
 // cores x and z, of the residual, are orthonormal.
 func (s *sweeper) pass(j int, x tt.Core, rest linalg.Matrix, z, next tt.Core) {
 	w, from, to := s.w, &s.bonds[j], &s.bonds[j+1]
-	x, _, rotation := s.advance(j, &from.x, &to.x, x)
-	_, test, _ := s.advance(j, &from.z, &to.z, z)
+	nextTurn := to.x.turn
+	x, _, rotation := s.advance(j, &from.x, &to.x, x, len(to.x.own) == 1 && !s.weighted())
+	_, test, _ := s.advance(j, &from.z, &to.z, z, false)
 	for i := range to.z.image {
-		to.z.image[i].project(w, &from.z.image[i], s.ahead.operators[i][j], test, x, false)
+		image := &to.z.image[i]
+		image.project(w, &from.z.image[i], s.ahead.operators[i][j], test, x, false)
+		if to.x.turn.Data != nil {
+			copy(image.all.Data, times(w, image.all, to.x.turn).Data)
+		}
 	}
 	from.stow(w.Store, len(s.bonds))
 	var passed tt.Core
@@ -230,6 +235,11 @@ func (s *sweeper) pass(j int, x tt.Core, rest linalg.Matrix, z, next tt.Core) {
 		} else {
 			w.Gemm(true, false, 1, rotation.Band(0, rest.Rows), part, 0, carry)
 		}
+		if nextTurn.Data != nil {
+			turned := w.Temp(carry.Rows, carry.Cols)
+			w.Gemm(false, true, 1, carry, nextTurn, 0, turned)
+			copy(carry.Data, turned.Data)
+		}
 		reshape(&s.centre[i], x.Right, next.Modes, next.Right)
 		w.Gemm(false, false, 1, carry, next.Wide(), 0, s.centre[i].Wide())
 	}
@@ -240,28 +250,15 @@ func (s *sweeper) train(w *linalg.Work, centre tt.Core, accuracy tt.Accuracy) *t
 	x := s.cores.Copy()
 	x.Exp = s.exp
 	x.Set(0, centre)
-	x = accuracy.RoundOrthogonal(w, x)
-	// The rounded cores are new, and keep their storage.
-	for j, c := range x.Cores() {
-		mark := w.Mark()
-		old := tt.TempCore(w, c.Left, c.Modes, c.Right)
-		if s.mirrored {
-			old.Left, old.Right = c.Right, c.Left
-			old.SetMirrored(w, c)
-		} else {
-			copy(old.Data, c.Data)
-		}
-		c.Left, c.Right = old.Left, old.Right
-		if q := s.ahead.bases[j].q; q.Data != nil {
-			c.SetMapped(w, q, false, old)
-		} else {
-			copy(c.Data, old.Data)
-		}
-		x.Set(j, c)
-		w.Release(mark)
+	turns := make([]linalg.Matrix, len(s.bonds))
+	for j, b := range s.bonds {
+		turns[j] = b.x.turn
 	}
-	if s.mirrored {
-		x.Reverse()
+	if x = accuracy.RoundOrthogonal(w, x, turns); s.mirrored {
+		x.Mirror(w)
+	}
+	for j, b := range s.forward.bases {
+		x.Map(w, j, b.q, false)
 	}
 	return x
 }

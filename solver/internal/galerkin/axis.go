@@ -151,16 +151,19 @@ func (a *Axis) tested(w *linalg.Work, c tt.Core) tt.Core {
 // homogeneous projects a core's modes on the trial functions.
 func (a *Axis) homogeneous(w *linalg.Work, c tt.Core) tt.Core { return a.extended(w, a.tested(w, c)) }
 
-// eachCore returns t with f applied on each site whose axis is not nil.
-func eachCore(w *linalg.Work, axes []*Axis, t *tt.Train, f func(*Axis, *linalg.Work, tt.Core) tt.Core) *tt.Train {
+// eachCore returns t with a matrix of its axis, or the transpose, applied on each site whose axis is not nil.
+func eachCore(w *linalg.Work, axes []*Axis, t *tt.Train, matrix func(*Axis) linalg.Matrix, transposed bool) *tt.Train {
 	out := t.Copy()
 	for j, a := range axes {
 		if a != nil {
-			out.Set(j, f(a, w, t.Core(j)))
+			out.Map(w, j, matrix(a), transposed)
 		}
 	}
 	return out
 }
+
+func (a *Axis) trial() linalg.Matrix { return a.Trial }
+func (a *Axis) test() linalg.Matrix  { return a.Test }
 
 // between returns rows.Test' m cols.Trial. A nil m is the identity.
 func between(w *linalg.Work, rows *Axis, m *linalg.Matrix, cols *Axis) linalg.Matrix {
@@ -187,10 +190,3 @@ func between(w *linalg.Work, rows *Axis, m *linalg.Matrix, cols *Axis) linalg.Ma
 	return out
 }
 
-// adjoint returns the inner products with the trial functions.
-func (a *Axis) adjoint(w *linalg.Work, c tt.Core) tt.Core {
-	if a.Free() {
-		return c
-	}
-	return c.MappedT(w, a.Trial)
-}

@@ -161,11 +161,11 @@ func (d *Discretisation) DataError() float64 { return d.dataError }
 
 // Extended returns the coefficients of one unknown's coordinates in x. It leaves site 0 as it is.
 func (d *Discretisation) Extended(unknown int, x *tt.Train) *tt.Train {
-	return eachCore(d.Work, d.Axes[unknown], x, (*Axis).extended).Times(linalg.NewScaled(d.Scales[unknown], 0))
+	return eachCore(d.Work, d.Axes[unknown], x, (*Axis).trial, false).Times(linalg.NewScaled(d.Scales[unknown], 0))
 }
 
 // Tested returns the inner products in x with one equation's test functions, over its scale.
 // For a function in the span of the trial functions, that undoes Extended.
 func (d *Discretisation) Tested(equation int, u *tt.Train) *tt.Train {
-	return eachCore(d.Work, d.Axes[equation], u, (*Axis).tested).Times(linalg.NewScaled(1/d.Scales[equation], 0))
+	return eachCore(d.Work, d.Axes[equation], u, (*Axis).test, true).Times(linalg.NewScaled(1/d.Scales[equation], 0))
 }

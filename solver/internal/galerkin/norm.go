@@ -42,7 +42,7 @@ func (d *Discretisation) byMetric(u *tt.Train, matrix func(*metric) linalg.Matri
 	out := u.Copy()
 	for j, m := range d.metrics {
 		if m != nil {
-			out.Set(j, u.Core(j).Mapped(d.Work, matrix(m)))
+			out.Map(d.Work, j, matrix(m), false)
 		}
 	}
 	return out

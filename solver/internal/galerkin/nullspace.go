@@ -113,7 +113,7 @@ func (s *System) constrain(ctx context.Context) error {
 	}
 	for a, part := range parts {
 		value = value.Add(tt.Dot(w, part, s.lifts[a]).Times(-1))
-		parts[a] = eachCore(w, d.Axes[a], part, (*Axis).adjoint).Times(linalg.NewScaled(d.Scales[a], 0))
+		parts[a] = eachCore(w, d.Axes[a], part, (*Axis).trial, true).Times(linalg.NewScaled(d.Scales[a], 0))
 	}
 	c := exact.Round(w, s.stack.joined(w, parts))
 	norm := tt.Norm(w, c)

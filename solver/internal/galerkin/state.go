@@ -61,14 +61,14 @@ func Transfer(w *linalg.Work, u *tt.Train, from, to []basis.Space) *tt.Train {
 			continue
 		}
 		if basis.Nested(from[j], s) {
-			out.Set(j, u.Core(j).Resized(s.Size()))
+			out.Resize(j, s.Size())
 			continue
 		}
 		key := [2]string{from[j].Key(), s.Key()}
 		if known[key].Data == nil {
 			known[key] = basis.Transfer(from[j], s)
 		}
-		out.Set(j, u.Core(j).Mapped(w, known[key]))
+		out.Map(w, j, known[key], false)
 	}
 	return out
 }

@@ -99,7 +99,7 @@ func (p *propagator) apply(ctx context.Context, w *linalg.Work, ticks int, x *tt
 	out := x.Copy()
 	for j, site := range op {
 		if m := site.Blocks[0].Matrix; m != nil {
-			out.Set(j, x.Core(j).Mapped(w, *m))
+			out.Map(w, j, *m, false)
 		}
 	}
 	return tt.LeftOrthogonal(w, out), nil
