@@ -2,6 +2,7 @@ package tt_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"tsmpi/mpi"
@@ -12,15 +13,15 @@ import (
 )
 
 func TestDealtTrainsReachEveryProcess(t *testing.T) {
-	random, modes := rand.New(rand.NewPCG(1, 0)), []int{9, 12, 12, 9}
-	var trains []*tt.Train
-	for i := range 5 {
-		trains = append(trains, tttest.Random(random, modes, 20+i).Times(linalg.NewScaled(1, i)))
-	}
 	for _, divided := range []bool{false, true} {
 		mpitest.Run(3, 1, func(team *mpi.Team) {
 			w, done := &linalg.Work{Team: team, Store: linalg.NewStore(team)}, 0
-			given := append([]*tt.Train(nil), trains...)
+			random := rand.New(rand.NewPCG(1, 0))
+			var trains []*tt.Train
+			for i := range 5 {
+				trains = append(trains, tttest.Random(random, []int{9, 12, 12, 9}, 20+i).Times(linalg.NewScaled(1, i)))
+			}
+			given := slices.Clone(trains)
 			if divided {
 				given[1] = given[1].Stowed(w.Store)
 			}

@@ -65,10 +65,10 @@ func TestASplitOfStatesIsHonestAndNearlyBest(t *testing.T) {
 }
 
 func TestTrainsSideBySideAreThoseGiven(t *testing.T) {
-	random, modes := rand.New(rand.NewPCG(1, 0)), []int{2, 12, 12, 12}
-	trains := []*tt.Train{tttest.Random(random, modes, 3), tttest.Random(random, modes, 12).Times(linalg.NewScaled(-1, 70)), tttest.Random(random, modes, 10)}
-	trains = append(trains, trains[0])
 	mpitest.Run(2, 2, func(team *mpi.Team) {
+		random, modes := rand.New(rand.NewPCG(1, 0)), []int{2, 12, 12, 12}
+		trains := []*tt.Train{tttest.Random(random, modes, 3), tttest.Random(random, modes, 12).Times(linalg.NewScaled(-1, 70)), tttest.Random(random, modes, 10)}
+		trains = append(trains, trains[0])
 		all := sideBySide(&linalg.Work{Team: team}, trains, tt.Accuracy{Relative: 1e-12})
 		for i, given := range trains {
 			label, one := linalg.New(len(trains), 1), all.Copy()
