@@ -1,6 +1,7 @@
 package solution
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -35,8 +36,15 @@ func (r *reducer) forSize(e *problem.Expr) *reducer {
 	return &sizer
 }
 
+// SharedBy returns the solution with its reductions done by a team, and counted. All processes must then ask for the same ones.
+func (s *Solution) SharedBy(w *linalg.Work) *Solution {
+	out := *s
+	out.work = w
+	return &out
+}
+
 func (s *Solution) newReducer(ctx context.Context) *reducer {
-	return &reducer{Solution: s, ctx: ctx, w: new(linalg.Work), rules: map[string]*nodes{}, pins: map[float64]*nodes{}, kept: map[int]*nodes{}}
+	return &reducer{Solution: s, ctx: ctx, w: cmp.Or(s.work, new(linalg.Work)), rules: map[string]*nodes{}, pins: map[float64]*nodes{}, kept: map[int]*nodes{}}
 }
 
 // each returns the result of do for each member of an ensemble.

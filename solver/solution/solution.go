@@ -89,6 +89,8 @@ type Solution struct {
 	// forPictures is set by ForPictures, which also keeps the ensembles that it has made.
 	forPictures bool
 	ensembles   map[moment]ensemble
+	// work, if it is not nil, does the reductions.
+	work *linalg.Work
 }
 
 // Of returns the solution that is one real function, with no witness.

@@ -13,7 +13,7 @@ func viewPrefix(k int) string { return fmt.Sprintf("view%d_", k+1) }
 func (s *Solution) views() (all []*Solution) {
 	for _, view := range append([]*Solution{s}, s.Views...) {
 		if alone := *view; view == s || s.Witnessed() && view.Witnessed() {
-			alone.Tolerance, alone.AbsoluteTolerance, alone.Views = s.Tolerance, s.AbsoluteTolerance, nil
+			alone.Tolerance, alone.AbsoluteTolerance, alone.Views, alone.work = s.Tolerance, s.AbsoluteTolerance, nil, s.work
 			all = append(all, &alone)
 		}
 	}

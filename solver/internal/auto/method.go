@@ -174,7 +174,7 @@ func (m *Method) merged(ctx context.Context, p *problem.Problem, answers []*Answ
 		}
 	}
 	worst := out.Estimate.Excess
-	err := out.Estimate.SetOutputs(context.WithoutCancel(ctx), p, &main)
+	err := out.Estimate.SetOutputs(context.WithoutCancel(ctx), p, main.SharedBy(m.w))
 	if out.Solution = &main; worst > 1 {
 		out.Estimate.Excess = max(out.Estimate.Excess, worst)
 	}

@@ -53,8 +53,8 @@ func Judge(ctx context.Context, w *linalg.Work, p *problem.Problem, s *solution.
 	switch {
 	case len(p.Outputs) > 0:
 		for _, output := range p.Outputs {
-			value, err := s.Plain(ctx, s.States[0].Fields, output)
-			other, otherErr := s.Plain(ctx, s.States[0].Witness, output)
+			value, err := s.SharedBy(w).Plain(ctx, s.States[0].Fields, output)
+			other, otherErr := s.SharedBy(w).Plain(ctx, s.States[0].Witness, output)
 			if err := cmp.Or(err, otherErr); err != nil {
 				return Estimate{}, err
 			}
@@ -94,7 +94,7 @@ func Judge(ctx context.Context, w *linalg.Work, p *problem.Problem, s *solution.
 		all = append(all, early...)
 	}
 	if len(p.Outputs) > 0 {
-		err := e.SetOutputs(ctx, p, s)
+		err := e.SetOutputs(ctx, p, s.SharedBy(w))
 		return e, err
 	}
 	for _, q := range all {
