@@ -189,6 +189,10 @@ func (s *eigenSolver) eigenpairs() []Eigenpair {
 		linalg.Axpy(1/s.weights[i], c.Data, basis.Row(i))
 	}
 	pairs, vectors := eigenvectors(s.w, s.ritz, basis, s.errors, s.Count)
+	if !s.w.Store.Pays(s.cores.Size()) {
+		// Its largest cores may be stowed all the same, and no worker could then round a state alone.
+		s.cores = s.cores.Fetched()
+	}
 	trains := tt.Deal(s.w, slices.Repeat([]*tt.Train{s.cores}, len(pairs)), func(w *linalg.Work, i int) *tt.Train {
 		centre := tt.Core{Left: first.Left, Modes: first.Modes, Right: first.Right, Data: vectors.Row(i)}
 		return mapped(w, s.similarity.bases, s.train(w, centre, tt.Accuracy{Relative: s.vectorAccuracy(i) / 2}))
