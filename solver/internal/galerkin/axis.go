@@ -189,4 +189,3 @@ func between(w *linalg.Work, rows *Axis, m *linalg.Matrix, cols *Axis) linalg.Ma
 	}
 	return out
 }
-
