@@ -51,7 +51,7 @@ func Largest(ctx context.Context, w *linalg.Work, a, b Field, lo, hi float64) (l
 // comparison compares slabs, and keeps the maps between the spaces that it has met.
 type comparison struct {
 	w    *linalg.Work
-	maps map[[2]string][2]linalg.Matrix
+	maps map[[2]string]linalg.Matrix
 }
 
 func (c *comparison) largest(ctx context.Context, a, b Slab, times []float64) (Gap, error) {
@@ -67,7 +67,7 @@ func (c *comparison) largest(ctx context.Context, a, b Slab, times []float64) (G
 		trains[i] = whole.Mapped(c.w, 0, valuesAt(slab.Spaces[0], 0, times...))
 	}
 	for j := 1; j < len(a.Spaces); j++ {
-		if err := c.unite(trains, j, a.Spaces[j], b.Spaces[j]); err != nil {
+		if err := c.unite(trains[0], j, a.Spaces[j], b.Spaces[j]); err != nil {
 			return Gap{}, err
 		}
 	}
@@ -79,29 +79,33 @@ func (c *comparison) largest(ctx context.Context, a, b Slab, times []float64) (G
 	return gap, nil
 }
 
-// unite rewrites a site of two trains in one orthonormal basis of the sum of their spaces, unless one's basis begins the other's.
-func (c *comparison) unite(trains [2]*tt.Train, site int, first, second basis.Space) error {
+// unite rewrites a site of t, which is in the first space, in an orthonormal basis of the sum of two spaces that begins with the second's.
+func (c *comparison) unite(t *tt.Train, site int, first, second basis.Space) error {
 	if basis.Nested(first, second) {
 		return nil
 	}
-	key := [2]string{first.Key(), second.Key()}
-	maps, known := c.maps[key]
-	if !known {
+	w, key := c.w, [2]string{first.Key(), second.Key()}
+	if _, known := c.maps[key]; !known {
 		points, weights, err := basis.QuadratureOfSquares([]basis.Space{first, second})
 		if err != nil {
 			return err
 		}
-		for i, space := range []basis.Space{first, second} {
-			maps[i] = rowsTimes(valuesAt(space, 0, points...), roots(weights))
+		beyond, own := rowsTimes(valuesAt(first, 0, points...), roots(weights)), rowsTimes(valuesAt(second, 0, points...), roots(weights))
+		within := linalg.New(own.Cols, beyond.Cols)
+		// The second projection removes what the basis's own rounding left.
+		for range 2 {
+			overlaps := w.TMul(own, beyond)
+			w.Gemm(false, false, -1, own, overlaps, 1, beyond)
+			linalg.Axpy(1, overlaps.Data, within.Data)
 		}
+		// Where the second space holds the first, only rounding is left, which is dropped.
+		_, rest := tt.Truncate(w, beyond, tt.Noise*math.Sqrt(float64(beyond.Cols)), 0)
 		if c.maps == nil {
-			c.maps = map[[2]string][2]linalg.Matrix{}
+			c.maps = map[[2]string]linalg.Matrix{}
 		}
-		c.maps[key] = maps
+		c.maps[key] = linalg.Matrix{Rows: within.Rows + rest.Rows, Cols: within.Cols, Data: append(within.Data, rest.Data...)}
 	}
-	for i, t := range trains {
-		t.Map(c.w, site, maps[i], false)
-	}
+	t.Map(w, site, c.maps[key], false)
 	return nil
 }
 

@@ -200,16 +200,16 @@ func (s *eigenSolver) norm() linalg.Scaled { return linalg.NewScaled(linalg.Norm
 // corrections follows the residual of the sum of the centres, which has the directions of them all.
 func (s *eigenSolver) corrections(j int) (z, enrichment tt.Core) {
 	w, right, first := s.w, &s.bonds[j+1].z, s.centre[0]
-	var halves [2][]tt.Core
+	var halves [2]rightHalf
 	for n, sum := range s.sums {
-		halves[n] = rightHalf(w, s.rows, s.ahead.operators[n][j], &right.image[n], sum)
+		halves[n] = newRightHalf(w, s.rows, s.ahead.operators[n][j], &right.image[n], sum)
 	}
 	correction := func(left *frame) tt.Core {
 		r := tt.TempCore(w, left.rank(), first.Modes, right.rank())
 		clear(r.Data)
 		exp := max(left.image[0].exp+right.image[0].exp, left.image[1].exp+right.image[1].exp)
 		for n, half := range halves {
-			left.image[n].addClosed(s.rowsOf(left, j), r, math.Ldexp(1, left.image[n].exp+right.image[n].exp-exp), half)
+			half.addClosed(&left.image[n], s.rowsOf(left, j), r, math.Ldexp(1, left.image[n].exp+right.image[n].exp-exp))
 		}
 		s.localPencil(left, j, right).precondition(w, s.rowsOf(left, j), r.Data, real(s.values[0]))
 		return shifted(s.rowsOf(left, j), r, exp)

@@ -207,47 +207,6 @@ func shareColumns(w *linalg.Work, flops float64, out linalg.Matrix, x tt.Core, d
 	out.SetTranspose(transposed)
 }
 
-// rightHalf returns, for each left index of the operator, the site and the right environment applied to x,
-// whose rows are divided. They are whole, and scratch. The environment is between two bases that are not dual.
-func rightHalf(w *linalg.Work, rows linalg.Division, at site, right *environment, x tt.Core) []tt.Core {
-	halves := make([]tt.Core, len(at.byFrom))
-	for from := range halves {
-		halves[from] = tt.TempCore(w, x.Left, x.Modes, right.rank())
-	}
-	rows.Each(func(w *linalg.Work, lo, hi int) {
-		for _, half := range halves {
-			clear(half.Band(lo, hi).Data)
-		}
-		image := tt.TempCore(w, hi-lo, x.Modes, right.rank())
-		for to, blocks := range at.byTo {
-			w.Gemm(false, true, 1, x.Band(lo, hi).Tall(), right.matrix(to), 0, image.Tall())
-			for _, b := range blocks {
-				b.addTo(w, halves[b.from].Band(lo, hi), 1, term{image, 1})
-			}
-		}
-	})
-	for _, half := range halves {
-		rows.Gather(half.Data)
-	}
-	return halves
-}
-
-// addClosed adds factor times the environment, applied to the left of a rightHalf, to y, whose rows are divided.
-func (e *environment) addClosed(rows linalg.Division, y tt.Core, factor float64, halves []tt.Core) {
-	rows.Each(func(w *linalg.Work, lo, hi int) {
-		for from, half := range halves {
-			m := e.matrix(from)
-			if e.structures[from] == full {
-				w.Gemm(false, false, factor, m.Band(lo, hi), half.Wide(), 1, y.Band(lo, hi).Wide())
-				continue
-			}
-			for i := lo; i < hi; i++ {
-				linalg.Axpy(factor*m.At(i, i), half.Wide().Row(i), y.Wide().Row(i))
-			}
-		}
-	})
-}
-
 // overlap is the right side's sites on one side of a bond, tested against a basis, times 2^exp.
 type overlap struct {
 	linalg.Matrix

@@ -180,12 +180,12 @@ func (s *linearSolver) iterate(ctx context.Context, op *localOperator, p *precon
 
 func (s *linearSolver) corrections(j int) (z, enrichment tt.Core) {
 	right := &s.bonds[j+1].z
-	half := rightHalf(s.w, s.rows, s.ahead.operators[0][j], &right.image[0], s.centre[0])
+	half := newRightHalf(s.w, s.rows, s.ahead.operators[0][j], &right.image[0], s.centre[0])
 	correction := func(left *frame) tt.Core {
 		op := s.localOperator(0, left, j, right)
 		r, exp := s.load(left, j, right)
 		exp, factor := commonExponent(op.rows, r, exp, left.image[0].exp+right.image[0].exp+s.exp)
-		left.image[0].addClosed(op.rows, r, -factor, half)
+		half.addClosed(&left.image[0], op.rows, r, -factor)
 		p := s.preconditioner(&op, left, j, right)
 		p.solve(r)
 		return shifted(op.rows, r, exp-s.exp)
