@@ -23,7 +23,7 @@ test:
 # The tests that start threads. The race detector needs a C compiler.
 test-race:
 	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) ./mpi ./internal/command ./internal/points
-	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) -run 'Thread|Share|Team' ./simd/linalg ./tt/sweep ./solver ./solver/internal/adam ./cmd/tsmpi
+	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) -run 'Thread|Share|Team|Divid' ./simd/linalg ./tt/sweep ./solver ./solver/internal/adam ./cmd/tsmpi
 
 # The peers in bench/ are reached through cgo.
 lint:
@@ -63,9 +63,9 @@ SECTIONS ?=
 test-python:
 	GO='$(GO)' tools/test-python $(PYTHON_ENV)
 
-# Far more processes than cores, and than some of the solves have components.
+# Far more processes than cores, and than some of the solves have components; and the memory of a large job on eight.
 test-many:
-	$(GO) test $(TESTFLAGS) -run OnAnyProcesses ./cmd/tsmpi -processes 64
+	$(GO) test $(TESTFLAGS) -run 'OnAnyProcesses|ThirdOfTheMemory' ./cmd/tsmpi -processes 64
 
 # EMULATE=1 takes the emulator even where the processor has AVX-512.
 test-avx512:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 
 	"tsmpi/internal/result"
 	"tsmpi/mpi/mpitest"
+	"tsmpi/simd/linalg"
+	"tsmpi/solver/solution"
 )
 
 // A launch of many more processes than cores takes most of a minute, so make test leaves it to make test-many.
@@ -176,4 +179,39 @@ func TestThreadsAgreeWithOne(t *testing.T) {
 	s.tsmpi(0, args+" --threads 3 --out three")
 	s.sameFirstUpdate("three", "one")
 	s.tsmpi(0, "torsion.toml --isa generic --threads 3")
+}
+
+// The answer and its witness have 200 MB here, which no process may ever hold whole: not to save them, nor to draw them, nor to resume.
+func TestEightProcessesNeedAThirdOfTheMemory(t *testing.T) {
+	if *many == 0 {
+		t.Skip("make test-many runs it")
+	}
+	alone := newSite(t)
+	eight := alone.under(mpitest.OpenMPI.Find(t), 8)
+	path, err := filepath.Abs("../../bench/jobs/coupled.toml")
+	must(t, err)
+	must(t, os.Symlink(path, filepath.Join(alone.dir, "coupled.toml")))
+	const job = "coupled.toml --set domain.dim=100 --threads 1 -q --out "
+	alone.tsmpi(0, job+"one")
+	var solutions [][]byte
+	for _, flags := range []string{"", " --resume"} {
+		eight.tsmpi(0, job+"eight"+flags)
+		if got, one := eight.summary("eight").PeakMemory, alone.summary("one").PeakMemory; 3*got >= one {
+			t.Errorf("with the flags %q a process needs %d bytes, and one alone %d", flags, got, one)
+		}
+		solutions = append(solutions, eight.file("eight", result.SolutionFile))
+	}
+	if !bytes.Equal(solutions[0], solutions[1]) {
+		t.Error("the resumed solve has other bits")
+	}
+	var fields []solution.Field
+	for _, file := range [][]byte{solutions[0], alone.file("one", result.SolutionFile)} {
+		s, err := solution.Read(file)
+		must(t, err)
+		fields = append(fields, s.Field())
+	}
+	gap, err := solution.Distance(t.Context(), new(linalg.Work), fields[0], fields[1], 1)
+	if must(t, err); !(gap.Distance.Over(gap.Norm) < 1e-6) {
+		t.Errorf("the solutions differ by %g", gap.Distance.Over(gap.Norm))
+	}
 }
