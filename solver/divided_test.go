@@ -81,6 +81,7 @@ func solveOnThree(t *testing.T, p *problem.Problem, eager bool, polls int, resum
 	return out
 }
 
+// The divided solve is stopped early, resumed to its end, and resumed once more with all its levels.
 func TestDividingTrainsChangesNoBit(t *testing.T) {
 	for name, text := range kinds {
 		t.Run(name, func(t *testing.T) {
@@ -92,6 +93,9 @@ func TestDividingTrainsChangesNoBit(t *testing.T) {
 			whole, stopped := solveOnThree(t, j.Problem, false, 0, nil), solveOnThree(t, j.Problem, true, 3, nil)
 			c, err := checkpoint.Decode(stopped.checkpoint.Bytes())
 			if err != nil {
+				t.Fatal(err)
+			}
+			if c, err = checkpoint.Decode(solveOnThree(t, j.Problem, true, 0, c.State).checkpoint.Bytes()); err != nil {
 				t.Fatal(err)
 			}
 			divided := solveOnThree(t, j.Problem, true, 0, c.State)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"tsmpi/basis"
@@ -25,8 +26,11 @@ const (
 	marchName  = "march"
 )
 
-func (p *position) levels() map[string]*Level {
-	return map[string]*Level{"coarse": p.Coarse, "fine": p.Fine, "next": p.Next}
+// levels yields each level with its name, in one order on all processes.
+func (p *position) levels() iter.Seq2[string, *Level] {
+	return func(yield func(string, *Level) bool) {
+		_ = yield("coarse", p.Coarse) && yield("fine", p.Fine) && yield("next", p.Next)
+	}
 }
 
 // Save adds the ladder to a checkpoint.
