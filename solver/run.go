@@ -45,7 +45,9 @@ type run struct {
 	tally  tally
 	// began is moved back by the time that earlier runs took.
 	began time.Time
-	watch watch
+	// distinct is the operations of this run with those that processes repeat counted once, and busiest the most that one did.
+	distinct, busiest float64
+	watch             watch
 }
 
 func newRun(ctx context.Context, p *problem.Problem, opts Options) (*run, error) {
@@ -115,10 +117,12 @@ func (r *run) rest() {
 
 // count moves the operations that the processes have done into the tally. Every process calls it.
 func (r *run) count() {
-	sum, most := []float64{r.work.Flops}, []float64{r.work.Flops}
+	w := r.work
+	sum, most := []float64{w.Flops, w.Divided + (w.Flops-w.Divided)/float64(r.opts.Team.Processes())}, []float64{w.Flops}
 	r.opts.Team.Sum(sum)
 	r.opts.Team.Max(most)
-	r.tally.Flops, r.tally.BusiestFlops, r.work.Flops = r.tally.Flops+sum[0], r.tally.BusiestFlops+most[0], 0
+	r.tally.Flops, r.tally.BusiestFlops = r.tally.Flops+sum[0], r.tally.BusiestFlops+most[0]
+	r.distinct, r.busiest, w.Flops, w.Divided = r.distinct+sum[1], r.busiest+most[0], 0, 0
 }
 
 // record adds a row to the history.

@@ -94,6 +94,8 @@ type Result struct {
 	Notes []string
 	// BusiestFlops is the most operations that one process did.
 	BusiestFlops float64
+	// Gain is the factor by which the processes of this run shortened its arithmetic. It is zero for Adam, which Bench measures.
+	Gain float64
 	// Form is "cp", or "train" where the unknown had no compact CP form.
 	Form string
 	// Rank counts the unknown's components, or its states in the form "train".

@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"tsmpi/solver/internal/auto"
+	"tsmpi/solver/problem"
 )
 
 // result judges an answer. The estimate alone decides. Cause is what cut the solve short, if anything did.
@@ -17,6 +18,9 @@ func (r *run) result(a *auto.Answer, cause error, resumedFrom int) *Result {
 		Solution: a.Solution, Status: NotConverged, Estimate: capped(e.Relative), Form: string(a.Form), Rank: a.Rank,
 		ValidFrom: e.ValidFrom, Notes: a.Notes, Updates: r.method.Progress().Updates, ResumedFrom: resumedFrom,
 		Flops: r.tally.Flops, BusiestFlops: r.tally.BusiestFlops, History: r.tally.History, Seconds: r.seconds(),
+	}
+	if s.Method == problem.Auto && r.busiest > 0 {
+		res.Gain = r.distinct / r.busiest
 	}
 	for i, number := range e.Outputs {
 		res.Outputs = append(res.Outputs, Output{r.p.Outputs[i].Name, number.Value, number.Error})

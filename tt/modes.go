@@ -103,7 +103,7 @@ func (t *Train) Map(w *linalg.Work, site int, m linalg.Matrix, transposed bool) 
 		modes = m.Cols
 	}
 	if m.Data == nil || t.Shape(site).Right > 1 && t.changeShares(site, modes, func(dst, src Core) {
-		w.Locally(dst.Left, 2*float64(len(dst.Data)*src.Modes)).Each(func(w *linalg.Work, lo, hi int) {
+		w.Locally(dst.Left, 2*float64(len(dst.Data)*src.Modes), func(w *linalg.Work, lo, hi int) {
 			dst.Band(lo, hi).mapSlices(w, m, transposed, src.Band(lo, hi))
 		})
 	}) {

@@ -126,7 +126,7 @@ func TestAJobThatCannotUseItsProcessesSaysSo(t *testing.T) {
 	s := newSite(t).under(mpitest.MPICH.Find(t), 2)
 	for dim, idle := range map[string]bool{"1": true, "5": false} {
 		_, stderr := s.tsmpi(0, "torsion.toml --set solver.tolerance=1e-2 --force --set domain.dim="+dim)
-		if lines := strings.Split(stderr, "\n"); strings.Contains(lines[1], "cannot use more than one") != idle {
+		if lines := strings.Split(stderr, "\n"); strings.Contains(lines[1], "cannot use more than one") != idle || strings.Contains(stderr, "arithmetic only 1.0 times") == idle {
 			t.Errorf("in %s dimensions:\n%s", dim, stderr)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -181,6 +182,11 @@ func (v *solve) save(run *result.Run) error {
 	}
 	if _, err := io.WriteString(v.stdout, describe(run, where)); err != nil {
 		return err
+	}
+	// A gain below the square root of their number wastes most of the processes.
+	if all := v.team.Processes(); !v.Quiet && res.Gain > 0 && all > 1 && res.Gain < math.Sqrt(float64(all)) && solver.Alone(v.job.Problem) == "" {
+		v.note("the %d processes shortened the arithmetic only %.1f times, since at rank %d there is little to divide; "+
+			"fewer would do, or a [sweep] of many cases", all, res.Gain, res.Rank)
 	}
 	if res.Limit == "memory" {
 		v.note("the limit on memory comes from %s", v.memory.Source)

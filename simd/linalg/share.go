@@ -75,11 +75,13 @@ func (w *Work) divide(items, maxParts int, flops float64, entries int) Division 
 }
 
 // Locally divides work that only this process does among its threads.
-func (w *Work) Locally(items int, flops float64) Division {
-	if w.Team == nil {
-		return w.Undivided(items)
+func (w *Work) Locally(items int, flops float64, do func(w *Work, lo, hi int)) {
+	d, before := w.Undivided(items), w.Flops
+	if w.Team != nil {
+		d.parts = max(1, min(w.Team.Threads(), items, int(flops/partFlops)))
 	}
-	return Division{w: w, items: items, parts: max(1, min(w.Team.Threads(), items, int(flops/partFlops)))}
+	d.Each(do)
+	w.Divided += w.Flops - before
 }
 
 // Undivided returns the division in which one thread of each process does everything.
@@ -123,6 +125,9 @@ func (d Division) each(do func(w *Work, part int)) {
 		}
 	})
 	for _, helper := range w.helpers {
+		if d.across {
+			w.Divided += helper.Flops
+		}
 		w.Flops, helper.Flops = w.Flops+helper.Flops, 0
 	}
 }

@@ -14,7 +14,8 @@ type Work struct {
 	Team Team
 	// Store, if set, is where large trains are divided among the team's processes.
 	Store *Store
-	Flops float64
+	// Divided is the part of Flops that no other process repeated.
+	Flops, Divided float64
 	// OnPoll, if set, is called by Poll. A driver of several processes agrees
 	// in it whether to stop, and cancels the context there and nowhere else.
 	OnPoll func()
