@@ -150,18 +150,22 @@ func (s *sweeper) dual(j int, from, to *frame, c tt.Core) tt.Core {
 	}
 	w := s.w
 	test, weighted := tt.TempCore(w, c.Left, c.Modes, c.Right), tt.TempCore(w, c.Left, c.Modes, c.Right)
+	rows := w.Divide(c.Left, 2*float64(len(c.Data))*float64(c.Left+2*c.Right), len(c.Data))
 	if j == 0 {
 		w.Gemm(true, false, 1, s.weight, c.Tall(), 0, weighted.Tall())
 	} else {
-		w.Gemm(true, false, 1, from.mass, c.Wide(), 0, weighted.Wide())
+		transposed := w.Temp(c.Left, c.Left)
+		transposed.SetTranspose(from.mass)
+		rows.Mul(1, transposed, c.Wide(), 0, weighted.Wide())
 	}
 	to.mass = resized(to.mass, c.Right, c.Right)
-	w.Gemm(true, false, 1, weighted.Tall(), c.Tall(), 0, to.mass)
+	copy(to.mass.Data, rows.TMul(weighted.Tall(), c.Tall()).Data)
 	inverse, ok := w.Solve(to.mass, linalg.Identity(c.Right))
 	if !ok {
 		to.mass = linalg.Identity(c.Right)
 		return c
 	}
-	w.Gemm(false, true, 1, weighted.Tall(), inverse, 0, test.Tall())
+	rows.MulT(weighted.Tall(), inverse, test.Tall())
+	rows.Gather(test.Data)
 	return test
 }
