@@ -26,6 +26,9 @@ type System struct {
 	// means and constraint are what was added to make the equations regular. See nullspace.go.
 	means                []linearTerm
 	constraint, bordered *constraint
+	// iterate is the last for which unrounded was called in a slab, and unknowns has the results. A slab's norm, values and end all need them.
+	iterate  *tt.Train
+	unknowns []*tt.Train
 }
 
 // System returns the equations on a span of time that begins with the given state.
@@ -167,7 +170,16 @@ func (s *System) Iterate(u []*tt.Train) *tt.Train {
 
 // unrounded returns the coefficients of an unknown at an iterate, and whether it has a lift to add to its ranks.
 func (s *System) unrounded(x *tt.Train, unknown int) (u *tt.Train, lifted bool) {
-	return tt.Sum(s.lifts[unknown], s.d.Extended(unknown, s.stack.part(s.d.Work, x, unknown))), !s.lifts[unknown].IsZero()
+	if x != s.iterate {
+		s.iterate, s.unknowns = x, make([]*tt.Train, len(s.lifts))
+	}
+	if u = s.unknowns[unknown]; u == nil {
+		u = tt.Sum(s.lifts[unknown], s.d.Extended(unknown, s.stack.part(s.d.Work, x, unknown)))
+	}
+	if s.unknowns[unknown] = u; s.Energy.Data == nil {
+		s.iterate, s.unknowns = nil, nil
+	}
+	return u.Copy(), !s.lifts[unknown].IsZero()
 }
 
 // Slab returns the coefficients of each unknown at an iterate. The accuracy is in the units of the iterate.
