@@ -4,38 +4,15 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
-	"reflect"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
-	"tsmpi/mpi"
-	"tsmpi/mpi/mpitest"
 	"tsmpi/simd/linalg"
 	"tsmpi/tt"
 	"tsmpi/tt/sweep"
 	"tsmpi/tt/tttest"
 )
-
-// shared runs compute alone, and on three processes with one, two and one threads, which must agree in
-// every bit. It returns both results, and the first process's operations over those of the run alone.
-func shared[T any](t *testing.T, compute func(w *linalg.Work) T) (alone, together T, share float64) {
-	var one linalg.Work
-	alone = compute(&one)
-	results := make([]T, 3)
-	mpitest.Communicators(len(results), func(comm mpi.Communicator) {
-		team := mpi.Join(comm, 1+comm.Process()%2)
-		defer team.Close()
-		w := linalg.Work{Team: team}
-		if results[comm.Process()] = compute(&w); comm.Process() == 0 {
-			share = w.Flops / one.Flops
-		}
-	})
-	if !reflect.DeepEqual(results[0], results[1]) || !reflect.DeepEqual(results[0], results[2]) {
-		t.Error("the processes disagree")
-	}
-	return alone, results[0], share
-}
 
 // The solution is made up, with TT ranks at which it pays to divide the middle sites.
 func TestProcessesShareASolve(t *testing.T) {
@@ -63,7 +40,7 @@ func TestProcessesShareASolve(t *testing.T) {
 			}
 		}
 		rhs, guess := op.Apply(new(linalg.Work), want), tt.Sum(want, tttest.Random(random, modes, 1))
-		_, got, share := shared(t, func(w *linalg.Work) sweep.Result {
+		_, got, share := tttest.Shared(t, func(w *linalg.Work) sweep.Result {
 			result, _ := sweep.Solve(t.Context(), w, op, rhs, guess, sweep.Options{Accuracy: tt.Accuracy{Relative: 1e-5}})
 			return result
 		})
@@ -112,7 +89,7 @@ func TestProcessesShareAnEigenproblem(t *testing.T) {
 		"symmetric": crossedPairs(t, 0, false), "with a mass": crossedPairs(t, 0, true), "with a drift": crossedPairs(t, 0.3, false),
 	} {
 		const count, tolerance = 4, 1e-8
-		_, pairs, share := shared(t, func(w *linalg.Work) (pairs []sweep.Eigenpair) {
+		_, pairs, share := tttest.Shared(t, func(w *linalg.Work) (pairs []sweep.Eigenpair) {
 			var guess []*tt.Train
 			for _, tolerance := range []float64{1e-4, tolerance} {
 				pairs, _, _ = sweep.Eigen(t.Context(), w, p.op, p.mass, p.modes, guess, sweep.EigenOptions{Count: count, Tolerance: tolerance, Accuracy: 1})
