@@ -71,13 +71,13 @@ test-many:
 test-avx512:
 	GO='$(GO)' tools/test-avx512 ./simd ./fft
 
-# Runs under qemu-user, which takes the C library from Debian's libc6-arm64-cross. It leaves out
-# tt/sweep, which takes three minutes there, and of which two hard cases fail with arm64's rounding: the
-# non-symmetric log-normal of TestHardOperators, and TestErrorCoversTheRoundingOfAnUngradedContrast.
+# Runs under qemu-user, which takes the C library from Debian's libc6-arm64-cross. All of tt/sweep
+# takes minutes there, so it runs only the tests that are most sensitive to rounding.
 ARM64 = CGO_ENABLED=0 GOARCH=arm64 $(GO)
 QEMU = qemu-aarch64 -L /usr/aarch64-linux-gnu
 test-arm64:
 	$(ARM64) test -exec '$(QEMU)' $(TESTFLAGS) ./simd/... ./tt
+	$(ARM64) test -exec '$(QEMU)' $(TESTFLAGS) -run 'Graded|Contrast|HardOperators/log-normal' ./tt/sweep
 	out=$$(mktemp -d) && trap 'rm -rf "$$out"' EXIT && \
 		$(ARM64) run -exec '$(QEMU)' ./cmd/tsmpi cmd/tsmpi/testdata/jobs/torsion.toml --out "$$out"
 
