@@ -127,6 +127,10 @@ func (s *solver) correct(rhs, guess *tt.Train, p point) (correction, error) {
 		guess = tt.Zero(rhs.Modes())
 	}
 	accuracy := tt.Accuracy{Relative: forcing, Absolute: s.negligible(p.norm), MaxRank: 2 * s.opts.Accuracy.MaxRank}
+	if p.x == s.guess {
+		// A first correction that was rounded to zero would leave a witness equal to its guess, which is the solution that it is to judge.
+		accuracy.MinRank = 1
+	}
 	if limit := p.boldLimit(); accuracy.Absolute.Over(p.norm) < noisy {
 		accuracy.MaxRank = min(cmp.Or(accuracy.MaxRank, limit), limit)
 	}

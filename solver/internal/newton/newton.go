@@ -75,7 +75,7 @@ type Result struct {
 
 // Solve solves a system, linear or not, from a guess, which may be zero.
 func Solve(ctx context.Context, w *linalg.Work, system System, guess *tt.Train, opts Options) (Result, error) {
-	s := &solver{ctx: ctx, w: w, system: system, opts: opts, jacobianRank: firstJacobianRank}
+	s := &solver{ctx: ctx, w: w, system: system, opts: opts, guess: guess, jacobianRank: firstJacobianRank}
 	s.operator, s.right = system.Linear()
 	if system.IsLinear() {
 		return s.solveLinear(guess)
@@ -91,6 +91,7 @@ type solver struct {
 	opts     Options
 	operator tt.Operator
 	right    *tt.Train
+	guess    *tt.Train
 
 	// jacobian is A + N' at some recent iterate, with N' rounded to jacobianRank.
 	jacobian     tt.Operator
