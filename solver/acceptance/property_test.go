@@ -107,7 +107,7 @@ func (y *tally) checkTotals(t *testing.T) {
 }
 
 // hardSeeds are always run. In these problems two levels are apt to share an error.
-var hardSeeds = map[string][]int{"singular": {70}}
+var hardSeeds = map[string][]int{"control": {29, 50, 65}, "random": {10}, "singular": {70}}
 
 // Half of the problems have their probes as outputs, and the others are asked afterwards.
 // No number is wrong by more than slack times its estimate, and the typical estimate is not gloomy.

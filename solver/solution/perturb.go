@@ -46,19 +46,38 @@ func (s *Solution) newPerturbation(ctx context.Context, w *linalg.Work, u, finer
 	tt.Centred(w, tt.Sum(tt.RightOrthogonal(w, mapped(w, coarse, g.weigh)), g.train.Negated()), func(j int, c tt.Core, exp int) {
 		amplitudes := modeNorms(c)
 		p.distance = linalg.NewScaled(linalg.Norm(amplitudes), exp).Over(linalg.NewScaled(norm, g.train.Exp))
-		rounding := tt.Noise / 4 * norm / math.Sqrt(float64(c.Modes))
+		rounding, shared := tt.Noise/4*norm/math.Sqrt(float64(c.Modes)), sharedSpectrum(g.spectra[j], s.Shared)
 		for k, gap := range amplitudes {
 			gap = math.Ldexp(gap, exp-g.train.Exp)
 			// The axes share the error of the solve. Each has to itself its rounding and the modes
 			// that the solution lacks, and a span of time has all of it, as it may vanish at any one time.
 			if k < u.Spaces[j].Size() && (j > 0 || c.Modes == 1) {
-				gap = math.Hypot(gap, s.Shared*g.spectra[j][k]) / math.Sqrt(float64(len(g.spaces)))
+				gap = math.Hypot(gap, shared[k]) / math.Sqrt(float64(len(g.spaces)))
 			}
 			amplitudes[k] = math.Hypot(gap, rounding)
 		}
 		p.amplitudes = append(p.amplitudes, amplitudes)
 	})
 	return p, w.Poll(ctx)
+}
+
+// sharedSpectrum spreads the relative error that both levels have over the modes of a site. It is not a multiple of the
+// solution: a term that both round away is as likely in a weak mode as in a strong one, and a slope feels the weak ones more.
+// So it falls evenly on the modes that stand above it. The others have it as a share of themselves.
+func sharedSpectrum(spectrum []float64, share float64) []float64 {
+	level, above := share*linalg.Norm(spectrum), 0.0
+	for _, size := range spectrum {
+		if size > level {
+			above++
+		}
+	}
+	shared := make([]float64, len(spectrum))
+	for k, size := range spectrum {
+		if shared[k] = share * size; size > level {
+			shared[k] = level / math.Sqrt(above)
+		}
+	}
+	return shared
 }
 
 // overlap returns a space on the times that two slabs share, which holds both.

@@ -53,6 +53,17 @@ func TestErrorsHoldWhereTheDistanceVanishes(t *testing.T) {
 	}
 }
 
+// Both levels have the same error in a weak mode. It is within Shared of the norm, but far more than that of the slope.
+func TestASharedErrorCountsInASlope(t *testing.T) {
+	const shared = 1e-5
+	slab := projection(t, repeated(basis.Spectral{Lo: -1, Hi: 1, Modes: 10}, 1), func(_ int, x float64) float64 { return 3 + 0.03*math.Exp(x) + shared*x*x })
+	s := witnessed(slab, slab, 1e-3)
+	s.Shared = shared
+	if n := query(t, s, "at(dx(u, 1), 0.8)"); math.Abs(n.Value.Float()-0.03*math.Exp(0.8)) > 3*n.Error.Float() || s.Grade(n) != solution.Good {
+		t.Errorf("the slope is %v +- %v", n.Value.Float(), n.Error.Float())
+	}
+}
+
 // peaks returns the first terms of the series of h/(1 - h/2), for a Gaussian h. They are all large at the origin, but small in L2.
 func peaks(t *testing.T, dim, terms int) solution.Slab {
 	var series []factors
