@@ -27,7 +27,10 @@ var kinds = map[string]string{
 	"CP form":          box + `equation.pde = "-lap(u) = prod(i, sin(pi*x[i]))"` + "\nsolver.form = \"cp\"",
 	"eigenvalues":      box + `equation.pde = "-lap(u) + 3*x[1]*x[2]*u = E*u"` + "\neigen = {value = \"E\", count = 2}",
 	"time steps":       box + `equation.pde = "dt(u) = lap(u) - 3*x[1]*x[2]*u"` + "\ntime = {end = 0.1, initial = \"prod(i, cos(pi*x[i]/2))\"}",
-	"whole arrays":     reaction,
+	"a hidden layer": `domain = {dim = 4, interval = [0, 1], basis = "legendre", boundary = "dn(u) = 0"}
+		equation.pde = "(u^3 + u)/1e-10 - lap(u) = (2 + x[1])/1e-10"
+		solver.tolerance = 1e-2`,
+	"whole arrays": reaction,
 	"laws that follow": `domain = {dim = 4, distribution = "normal(0, 1)"}
 		time = {end = 1, terminal = "log(8 + sum(i, x[i]^2))"}
 		equation.pde = "dt(u) + lap(u)/2 = u^2/4"

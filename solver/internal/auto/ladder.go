@@ -51,6 +51,8 @@ type position struct {
 	// judged is the coarse level with the fine one as its witness, and estimate its error.
 	judged   *solution.Solution
 	estimate estimate.Estimate
+	// walls are those at which both levels miss a boundary layer.
+	walls []wall
 }
 
 // Ladder is the sequence of levels. A Step changes it only when it succeeds, so it
@@ -134,7 +136,7 @@ func (l *Ladder) open(ctx context.Context, goal float64) error {
 	if err := l.weigh(ctx); err != nil {
 		return err
 	}
-	next := &Level{Accuracy: goal, MaxRank: l.maxRank(), Rough: roughStart(l.p)}
+	next := &Level{Accuracy: goal, MaxRank: l.maxRank(), Rough: roughStart(l.p), Deepened: l.walls != nil}
 	switch {
 	case l.Fine != nil:
 		next.Accuracy, next.Rough, next.Control = estimate.Next(rungs, goal, l.floor()), l.Fine.Rough, l.Fine.Control.Again()
@@ -204,7 +206,7 @@ func (l *Ladder) finish(ctx context.Context) error {
 
 // judge estimates the error of the coarse level. That is quick beside the solves, which would be lost if it were cut short.
 func (l *Ladder) judge(ctx context.Context) (err error) {
-	l.estimate, l.Progress.Estimate = estimate.Unknown(), -1
+	l.estimate, l.Progress.Estimate, l.walls = estimate.Unknown(), -1, nil
 	if l.Coarse == nil {
 		return nil
 	}
@@ -215,6 +217,9 @@ func (l *Ladder) judge(ctx context.Context) (err error) {
 		return estimate.Safety(l.Rungs, noiseFloors*l.floor())
 	})
 	last.Excess, l.Progress.Estimate = l.estimate.Excess, l.estimate.Relative
+	if err == nil && estimate.Deep(l.Rungs, l.Goal(), l.floor()) {
+		l.walls = l.hiddenLayers()
+	}
 	return err
 }
 
@@ -286,7 +291,7 @@ func (l *Ladder) Exhausted() Stop {
 		return fine.Stop
 	case fine.failed() && l.p.Timed && fine.Stop.Limit != Modes:
 		return fine.Stop
-	case l.Coarse == nil || l.needsWeight():
+	case l.Coarse == nil || l.needsWeight() || l.walls != nil:
 		return Stop{}
 	case fine.Stop.Limit != None && l.Coarse.Stop.Limit != None && fine.Own > l.Coarse.Own/2:
 		return fine.Stop

@@ -33,6 +33,8 @@ type Level struct {
 	// Rough is set if the first state is too rough to be resolved, and Control is the time stepper's.
 	Rough   bool
 	Control march.Control
+	// Deepened is set if it was graded towards a wall in search of a layer.
+	Deepened bool `json:",omitempty"`
 	// Sizes has the modes of each site where the laws follow the outputs. The slabs may keep fewer.
 	Sizes []int `json:",omitempty"`
 	// Tail is follow.March.Tail.

@@ -62,8 +62,9 @@ func (m *solve) advance(ctx context.Context) (done bool, err error) {
 
 // Confirmed reports whether the levels looked deep enough for their estimate to count. That
 // takes three, which show the order of convergence, unless two are enough or differ only by rounding.
+// And they must not both miss a boundary layer.
 func (l *Ladder) Confirmed() bool {
-	return estimate.Deep(l.Rungs, l.Goal(), l.floor()) && (len(l.Rungs) > 2 || l.twoSuffice() || l.estimate.Gap <= noiseFloors*l.floor())
+	return l.walls == nil && estimate.Deep(l.Rungs, l.Goal(), l.floor()) && (len(l.Rungs) > 2 || l.twoSuffice() || l.estimate.Gap <= noiseFloors*l.floor())
 }
 
 // twoSuffice reports whether two levels can be trusted. In time they can, except that a nonlinear equation never
@@ -103,6 +104,7 @@ func (m *solve) conclude(ctx context.Context) (*Answer, error) {
 const smallLevel, smallestCore = 3e5, 64
 
 // worthSharpening reports whether the answer has its estimate only from what the witness may hide, and a deeper one costs next to nothing.
+// After a search for a layer it would do harm: two levels that both have one, far below their accuracy, may share their errors there.
 func (l *Ladder) worthSharpening(e estimate.Estimate) bool {
 	size := 0
 	for _, slab := range slices.Concat(l.Fine.States[0]...) {
@@ -111,8 +113,8 @@ func (l *Ladder) worthSharpening(e estimate.Estimate) bool {
 			size += max(c.Size()*c.Right, smallestCore)
 		}
 	}
-	return size < smallLevel && l.p.Eigen == nil && l.Fine.Sizes == nil && l.Exhausted().Limit == None && estimate.Blunt(l.Rungs) &&
-		e.Gap < estimate.Hidden*l.Fine.Accuracy
+	return size < smallLevel && l.p.Eigen == nil && l.Fine.Sizes == nil && !l.Fine.Deepened && l.Exhausted().Limit == None &&
+		estimate.Blunt(l.Rungs) && e.Gap < estimate.Hidden*l.Fine.Accuracy
 }
 
 // settle returns the best answer that the ladder has, which something kept from getting better.

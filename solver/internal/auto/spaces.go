@@ -82,6 +82,9 @@ func (l *Ladder) startSpaces(ctx context.Context) error {
 			l.spaces[j] = spaces[j]
 		}
 	}
+	for _, at := range l.walls {
+		l.spaces[at.site] = l.axes[at.site].Deepened(l.spaces[at.site], at.side)
+	}
 	return nil
 }
 
