@@ -112,6 +112,13 @@ func (t *Train) Map(w *linalg.Work, site int, m linalg.Matrix, transposed bool) 
 	t.Set(site, t.Core(site).mapped(w, m, transposed, modes))
 }
 
+// MappedCore returns a site's core with m applied to its mode index. Of a divided train, only the result is gathered.
+func (t *Train) MappedCore(w *linalg.Work, site int, m linalg.Matrix) Core {
+	one := &Train{cores: []stored{t.cores[site]}}
+	one.Map(w, 0, m, false)
+	return one.Core(0)
+}
+
 // Mapped returns t with m applied to the mode index of one site.
 func (t *Train) Mapped(w *linalg.Work, site int, m linalg.Matrix) *Train {
 	out := t.Copy()

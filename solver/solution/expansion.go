@@ -71,8 +71,8 @@ func (r *reducer) termCore(m member, term problem.Term, j int, n *nodes, weights
 	}
 	core := tt.NewCore(site.Left*left, len(weights), site.Right*right)
 	for _, edge := range site.Edges {
-		factor, table := lastFactor(m, term, edge, j, n)
-		core.AddBlock(edge.From*left, edge.To*right, 1, factor.Mapped(r.w, weighted(table, n.times(weights, edge))))
+		factor, at, table := lastFactor(m, term, edge, j, n)
+		core.AddBlock(edge.From*left, edge.To*right, 1, factor.MappedCore(r.w, at, weighted(table, n.times(weights, edge))))
 	}
 	return core
 }

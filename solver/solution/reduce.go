@@ -228,34 +228,35 @@ func (r *reducer) rung(m member, term problem.Term, g region, j int) (rung, erro
 	for _, edge := range site.Edges {
 		l := leg{from: edge.From, to: edge.To}
 		weights := n.times(n.weights, edge)
-		switch last, table := lastFactor(m, term, edge, j, n); {
+		last, at, table := lastFactor(m, term, edge, j, n)
+		switch {
 		case len(term.Fields) == 2 && g.free(j):
 			// The quadrature is summed into a mass matrix first, which for the plain product in one space is the identity.
-			l.first, l.last = m[term.Fields[0].Unknown].Train.Core(j), last
+			l.first, l.last = m[term.Fields[0].Unknown].Train.Core(j), last.Core(at)
 			if edge.Func != nil || edge.Dirac || edge.Weight != 1 || slices.Max(edge.Orders) > 0 || spaces[0].Key() != spaces[1].Key() {
-				l.last = last.Mapped(r.w, r.w.TMul(n.table(spaces[0], edge.Orders[0]), weighted(table, weights)))
+				l.last = l.last.Mapped(r.w, r.w.TMul(n.table(spaces[0], edge.Orders[0]), weighted(table, weights)))
 			}
 		case len(term.Fields) == 2:
 			l.first = m[term.Fields[0].Unknown].Train.Core(j).Mapped(r.w, n.table(spaces[0], edge.Orders[0]))
-			l.last = last.Mapped(r.w, weighted(table, weights))
+			l.last = last.MappedCore(r.w, at, weighted(table, weights))
 		case out.kept:
-			l.last, l.table = last, weighted(table, weights)
+			l.last, l.table = last.Core(at), weighted(table, weights)
 		default:
-			l.last = last.Mapped(r.w, r.w.Mul(rowOf(weights), table))
+			l.last = last.MappedCore(r.w, at, r.w.Mul(rowOf(weights), table))
 		}
 		out.legs = append(out.legs, l)
 	}
 	return out, r.w.Poll(r.ctx)
 }
 
-// lastFactor returns the core of a term's last field, or of 1 if it has none, and the table of its modes at the nodes.
-func lastFactor(m member, term problem.Term, edge problem.Edge, site int, n *nodes) (tt.Core, linalg.Matrix) {
+// lastFactor returns the train and the site that have the core of a term's last field, or of 1 if it has none, and the table of its modes at the nodes.
+func lastFactor(m member, term problem.Term, edge problem.Edge, site int, n *nodes) (*tt.Train, int, linalg.Matrix) {
 	last := len(term.Fields) - 1
 	if last < 0 {
-		return asCore(ones(1, 1)), ones(len(n.points), 1)
+		return tt.New(0, asCore(ones(1, 1))), 0, ones(len(n.points), 1)
 	}
 	slab := m[term.Fields[last].Unknown]
-	return slab.Train.Core(site), n.table(slab.Spaces[site], edge.Orders[last])
+	return slab.Train, site, n.table(slab.Spaces[site], edge.Orders[last])
 }
 
 // weighted returns a table with each row times its weight. It leaves the table as it is.
