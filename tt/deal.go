@@ -7,20 +7,27 @@ import (
 )
 
 // Deal returns a train for each of the given ones, which do makes from it at about the cost of rounding it.
-// The team deals them out whole (see [linalg.Work.Deal]), so do may use no other Work than its own, and read no other train.
-func Deal(w *linalg.Work, trains []*Train, do func(w *linalg.Work, i int) *Train) []*Train {
+// The team deals them out whole (see [linalg.Work.Deal]), so do may use no other Work than its own, and read no divided train but t.
+func Deal(w *linalg.Work, trains []*Train, do func(w *linalg.Work, i int, t *Train) *Train) []*Train {
 	// A small factorisation takes several times as long as a product of as many operations.
 	const slowness = 8
 	flops, entries := 0.0, 0
 	for _, t := range trains {
 		flops, entries = flops+slowness*factorFlops(t.Size(), t.Rank()), entries+t.Size()
 	}
-	if slices.ContainsFunc(trains, (*Train).Divided) {
-		// Only all processes together can read it.
+	// The sizes decide, and not where the trains lie, which may differ after a checkpoint.
+	if trains = slices.Clone(trains); slices.ContainsFunc(trains, func(t *Train) bool { return w.Store.Pays(t.Size()) }) {
+		// No process is to hold it whole.
 		flops = 0
+	} else {
+		for i, t := range trains {
+			if t.Divided() {
+				trains[i] = t.Fetched()
+			}
+		}
 	}
 	out, lists := make([]*Train, len(trains)), make([][]float64, len(trains))
-	d := w.Deal(len(trains), flops, entries, func(w *linalg.Work, i int) { out[i] = do(w, i) })
+	d := w.Deal(len(trains), flops, entries, func(w *linalg.Work, i int) { out[i] = do(w, i, trains[i]) })
 	if !d.Across() {
 		return out
 	}

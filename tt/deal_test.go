@@ -22,12 +22,12 @@ func TestDealtTrainsReachEveryProcess(t *testing.T) {
 				trains = append(trains, tttest.Random(random, []int{9, 12, 12, 9}, 20+i).Times(linalg.NewScaled(1, i)))
 			}
 			given := slices.Clone(trains)
-			if divided {
+			if w.Store.Eager = divided; divided {
 				given[1] = given[1].Stowed(w.Store)
 			}
-			rounded := tt.Deal(w, given, func(w *linalg.Work, i int) *tt.Train {
+			rounded := tt.Deal(w, given, func(w *linalg.Work, _ int, x *tt.Train) *tt.Train {
 				done++
-				return tt.Round(w, given[i], 1e-13)
+				return tt.Round(w, x, 1e-13)
 			})
 			for i, x := range rounded {
 				if gap := tttest.Distance(tttest.Dense(x.Fetched()), tttest.Dense(trains[i])); !(gap < 1e-12) {
@@ -39,4 +39,27 @@ func TestDealtTrainsReachEveryProcess(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A checkpoint divides trains that the unbroken run had whole.
+func TestDealingDoesNotDependOnWhereTrainsLie(t *testing.T) {
+	mpitest.Run(3, 1, func(team *mpi.Team) {
+		w, random := &linalg.Work{Team: team, Store: linalg.NewStore(team)}, rand.New(rand.NewPCG(1, 0))
+		var whole, divided []*tt.Train
+		for range 3 {
+			x := tttest.Random(random, []int{40, 40, 40, 40}, 40)
+			whole, divided = append(whole, x), append(divided, x.Stowed(w.Store))
+		}
+		orthogonal := func(trains []*tt.Train) []*tt.Train {
+			return tt.Deal(w, trains, func(w *linalg.Work, _ int, x *tt.Train) *tt.Train { return tt.RightOrthogonal(w, x) })
+		}
+		want := orthogonal(whole)
+		for i, x := range orthogonal(divided) {
+			for j, c := range x.Cores() {
+				if !slices.Equal(c.Data, want[i].Core(j).Data) {
+					t.Errorf("core %d of train %d differs", j, i)
+				}
+			}
+		}
+	})
 }

@@ -193,7 +193,7 @@ func (s *eigenSolver) eigenpairs() []Eigenpair {
 		// Its largest cores may be stowed all the same, and no worker could then round a state alone.
 		s.cores = s.cores.Fetched()
 	}
-	trains := tt.Deal(s.w, slices.Repeat([]*tt.Train{s.cores}, len(pairs)), func(w *linalg.Work, i int) *tt.Train {
+	trains := tt.Deal(s.w, slices.Repeat([]*tt.Train{s.cores}, len(pairs)), func(w *linalg.Work, i int, _ *tt.Train) *tt.Train {
 		centre := tt.Core{Left: first.Left, Modes: first.Modes, Right: first.Right, Data: vectors.Row(i)}
 		return mapped(w, s.similarity.bases, s.train(w, centre, tt.Accuracy{Relative: s.vectorAccuracy(i) / 2}))
 	})

@@ -182,7 +182,7 @@ func smallSVDFlops(n int) float64 { return 3000 * float64(n*n) }
 // sideBySide returns a left-orthogonal train whose last core has a right index for each of the given trains, at unit norm.
 // The labels make their right sides orthogonal to each other, so one pass rounds them all.
 func sideBySide(w *linalg.Work, trains []*tt.Train, accuracy tt.Accuracy) *tt.Train {
-	states := tt.Deal(w, trains, func(w *linalg.Work, i int) *tt.Train { return tt.RightOrthogonal(w, trains[i]) })
+	states := tt.Deal(w, trains, func(w *linalg.Work, _ int, t *tt.Train) *tt.Train { return tt.RightOrthogonal(w, t) })
 	out, last := tt.Blank(states[0].Sites(), 0).In(w.Store), states[0].Sites()-1
 	allowed := max(accuracy.Relative*math.Sqrt(float64(len(states))/float64(last+1)), tt.Noise)
 	// rest has the states' coordinates in the basis so far, side by side.
