@@ -5,8 +5,10 @@ import (
 	"errors"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
+	"weak"
 
 	"tsmpi/job"
 	"tsmpi/mpi"
@@ -187,5 +189,26 @@ func TestThreadsAndProcessesShareANonlinearSolve(t *testing.T) {
 		if ratio := got.RMS.Over(want.RMS); ratio < 1-2e-7 || ratio > 1+2e-7 {
 			t.Errorf("%d processes of %d threads give %g times the norm", processes, threads, ratio)
 		}
+	}
+}
+
+func TestResumingLetsGoOfTheCheckpoint(t *testing.T) {
+	p := parse(t)
+	var marker weak.Pointer[float64]
+	marked := func() state.Arrays {
+		_, saved := solveFor(t, p, 3, nil)
+		values := make([]float64, 100)
+		marker = weak.Make(&values[0])
+		saved.Set("marker", values...)
+		return saved
+	}
+	_, err := solver.Solve(p, solver.Options{Resume: marked(), Poll: func() solver.Request {
+		if runtime.GC(); marker.Value() != nil {
+			t.Error("the solve keeps the arrays that it resumed from")
+		}
+		return solver.Stop
+	}})
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -119,7 +119,7 @@ func SolveContext(ctx context.Context, p *problem.Problem, opts Options) (*Resul
 		return nil, err
 	}
 	res, err := r.solve(ctx)
-	if err == nil && opts.Store != r.work.Store {
+	if err == nil && r.opts.Store != r.work.Store {
 		res.Solution = res.Solution.Fetched()
 	}
 	return res, err
