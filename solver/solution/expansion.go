@@ -32,7 +32,10 @@ func (r *reducer) expand(m member, e *problem.Expr, g region) (expansion, error)
 	}
 	x, trains := expansion{roots: make([][]float64, r.Dim()+1)}, make([]*tt.Train, len(terms))
 	for i, term := range terms {
-		trains[i] = tt.New(exponent(m, term))
+		trains[i] = tt.Blank(r.Dim()+1, exponent(m, term))
+		for _, field := range term.Fields {
+			trains[i].In(m[field.Unknown].Train.Store())
+		}
 	}
 	modes := make([]int, r.Dim()+1)
 	for j := range modes {
@@ -53,7 +56,7 @@ func (r *reducer) expand(m member, e *problem.Expr, g region) (expansion, error)
 			x.roots[j] = weights
 		}
 		for i, term := range terms {
-			trains[i].Append(r.termCore(m, term, j, n, weights))
+			trains[i].Set(j, r.termCore(m, term, j, n, weights))
 		}
 	}
 	for i, t := range trains {
