@@ -89,7 +89,8 @@ func addFibre(c tt.Core, from, to int, weight float64, coef []float64) {
 // meet again, then keep their digits.
 func balanced(t *tt.Train) *tt.Train {
 	sizes := []float64{0}
-	for _, c := range t.Cores() {
+	for j, c := range t.Cores() {
+		c = c.Clone()
 		next := slices.Repeat([]float64{math.Inf(-1)}, c.Right)
 		for a, size := range sizes {
 			fibres := c.Slice(a).T()
@@ -105,6 +106,7 @@ func balanced(t *tt.Train) *tt.Train {
 				c.Data[i] = math.Ldexp(c.Data[i], int(from)-int(to))
 			}
 		}
+		t.Set(j, c)
 		sizes = next
 	}
 	if !math.IsInf(sizes[0], 0) {

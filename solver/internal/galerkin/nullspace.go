@@ -151,7 +151,8 @@ func (s *System) Anchor(guess *tt.Train) {
 	for _, n := range guess.Modes() {
 		product.Append(unitCore(n, 0))
 	}
-	linalg.Axpy(1, slices.Repeat([]float64{1}, product.Shape(0).Modes-1), product.Core(0).Data[1:])
+	n := guess.Shape(0).Modes
+	product.Set(0, tt.Core{Left: 1, Modes: n, Right: 1, Data: slices.Repeat([]float64{1}, n)})
 	if !guess.IsZero() {
 		product = tt.Accuracy{MaxRank: 1}.Round(w, guess)
 	}

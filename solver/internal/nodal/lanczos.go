@@ -113,9 +113,10 @@ func expansion(w *linalg.Work, f func(float64) float64, alphas, betas []float64,
 // unit returns the constant function of norm 1 at the nodes, and the norm of the function 1.
 func (m *mesh) unit() (one *tt.Train, size linalg.Scaled) {
 	one, size = tt.Zero(m.points()), linalg.NewScaled(1, 0)
-	for j, c := range one.Cores() {
-		norm := linalg.Norm(m.atNodes[j].roots)
+	for j, n := range one.Modes() {
+		c, norm := tt.NewCore(1, n, 1), linalg.Norm(m.atNodes[j].roots)
 		fill(c.Data, 1/norm)
+		one.Set(j, c)
 		size = size.Times(norm)
 	}
 	return one, size

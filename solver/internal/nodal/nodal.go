@@ -72,10 +72,10 @@ func badFunction(site int, err error) error {
 // notFinite returns a train of the given shape whose entries are all NaN.
 func notFinite(modes []int) *tt.Train {
 	t := tt.Zero(modes)
-	for _, c := range t.Cores() {
-		for i := range c.Data {
-			c.Data[i] = math.NaN()
-		}
+	for j, n := range modes {
+		c := tt.NewCore(1, n, 1)
+		fill(c.Data, math.NaN())
+		t.Set(j, c)
 	}
 	return t
 }
