@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"tsmpi/internal/checkpoint"
+	"tsmpi/internal/checkpoint/checkpointtest"
 	"tsmpi/internal/report"
 	"tsmpi/job"
 	"tsmpi/mpi"
@@ -94,11 +95,11 @@ func TestDividingTrainsChangesNoBit(t *testing.T) {
 				t.Fatal(err)
 			}
 			whole, stopped := solveOnThree(t, j.Problem, false, 0, nil), solveOnThree(t, j.Problem, true, 3, nil)
-			c, err := checkpoint.Decode(stopped.checkpoint.Bytes())
+			c, err := checkpointtest.Decode(stopped.checkpoint.Bytes())
 			if err != nil {
 				t.Fatal(err)
 			}
-			if c, err = checkpoint.Decode(solveOnThree(t, j.Problem, true, 0, c.State).checkpoint.Bytes()); err != nil {
+			if c, err = checkpointtest.Decode(solveOnThree(t, j.Problem, true, 0, c.State).checkpoint.Bytes()); err != nil {
 				t.Fatal(err)
 			}
 			divided := solveOnThree(t, j.Problem, true, 0, c.State)

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"tsmpi/internal/checkpoint"
+	"tsmpi/internal/checkpoint/checkpointtest"
 	"tsmpi/internal/result"
 	"tsmpi/mpi/mpitest"
 )
@@ -71,7 +72,7 @@ func (s site) summary(out string) (summary result.Summary) {
 
 func (s site) checkpoint(out string) *checkpoint.Checkpoint {
 	s.Helper()
-	c, err := checkpoint.Decode(s.file(out, result.CheckpointFile))
+	c, err := checkpointtest.Decode(s.file(out, result.CheckpointFile))
 	must(s.T, err)
 	return c
 }

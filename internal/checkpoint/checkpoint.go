@@ -3,7 +3,6 @@
 package checkpoint
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"strings"
 
 	"tsmpi/internal/npz"
-	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
 	"tsmpi/solver/state"
 )
@@ -108,18 +106,6 @@ func Scan(file io.ReaderAt, size int64, visit func(name string, length int, part
 		Method:      problem.Method(convert[byte](head[methodName])),
 		Seconds:     head[secondsName][0],
 	}, nil
-}
-
-// Decode returns the whole checkpoint in the bytes of a file, or what is wrong with it.
-func Decode(file []byte) (*Checkpoint, error) {
-	arrays := state.Arrays{}
-	c, err := Scan(bytes.NewReader(file), int64(len(file)), func(name string, _ int, part []float64) {
-		arrays[name] = append(arrays[name], linalg.Keep(part))
-	})
-	if err == nil {
-		c.State = arrays
-	}
-	return c, err
 }
 
 func convert[To, From byte | float64](from []From) []To {

@@ -1,4 +1,4 @@
-package checkpoint
+package checkpoint_test
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"tsmpi/internal/checkpoint"
+	"tsmpi/internal/checkpoint/checkpointtest"
 	"tsmpi/internal/npz"
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/problem"
@@ -15,7 +17,7 @@ import (
 )
 
 // sample is what testdata/version1.npz holds.
-var sample = &Checkpoint{
+var sample = &checkpoint.Checkpoint{
 	Fingerprint: "0123abcd", Method: problem.Adam, Seconds: 12.5,
 	State: state.Arrays{
 		"adam.mean": {linalg.Keep([]float64{1, -0.1, 5e-324, math.MaxFloat64, math.Inf(1)})},
@@ -24,7 +26,7 @@ var sample = &Checkpoint{
 	},
 }
 
-func encode(t *testing.T, c *Checkpoint) []byte {
+func encode(t *testing.T, c *checkpoint.Checkpoint) []byte {
 	t.Helper()
 	var file bytes.Buffer
 	if err := c.Write(&file); err != nil {
@@ -39,7 +41,7 @@ func TestDecode(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, file := range map[string][]byte{"format 1": fixture, "today's format": encode(t, sample)} {
-		if got, err := Decode(file); err != nil || !reflect.DeepEqual(got, sample) {
+		if got, err := checkpointtest.Decode(file); err != nil || !reflect.DeepEqual(got, sample) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
@@ -48,19 +50,20 @@ func TestDecode(t *testing.T) {
 func TestNoDamageGoesUnnoticed(t *testing.T) {
 	file := encode(t, sample)
 	for i := range file {
-		if _, err := Decode(file[:i]); err == nil {
+		if _, err := checkpointtest.Decode(file[:i]); err == nil {
 			t.Fatalf("the first %d bytes decode", i)
 		}
 		flipped := bytes.Clone(file)
 		flipped[i] ^= 1 << (i % 8)
-		if got, err := Decode(flipped); err == nil && !reflect.DeepEqual(got, sample) {
+		if got, err := checkpointtest.Decode(flipped); err == nil && !reflect.DeepEqual(got, sample) {
 			t.Fatalf("a flipped bit in byte %d gives %+v", i, got)
 		}
 	}
 }
 
 func TestAnAddedArrayIsNoDamage(t *testing.T) {
-	arrays, err := npz.Read(encode(t, sample))
+	whole := encode(t, sample)
+	arrays, err := npz.ReadAt(bytes.NewReader(whole), int64(len(whole)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,21 +72,21 @@ func TestAnAddedArrayIsNoDamage(t *testing.T) {
 	if err := npz.Write(&file, arrays); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := Decode(file.Bytes()); err != nil || !reflect.DeepEqual(got, sample) {
+	if got, err := checkpointtest.Decode(file.Bytes()); err != nil || !reflect.DeepEqual(got, sample) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestOtherArchivesAreRefused(t *testing.T) {
 	for want, arrays := range map[string]map[string][]float64{
-		"has format 3":     {versionName: {3}},
+		"has format 3":     {"format_version": {3}},
 		"not a checkpoint": {"x": {1}},
 	} {
 		var file bytes.Buffer
 		if err := npz.Write(&file, arrays); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Decode(file.Bytes()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := checkpointtest.Decode(file.Bytes()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

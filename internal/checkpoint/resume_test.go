@@ -1,9 +1,10 @@
-package checkpoint
+package checkpoint_test
 
 import (
 	"os"
 	"testing"
 
+	"tsmpi/internal/checkpoint/checkpointtest"
 	"tsmpi/job"
 	"tsmpi/solver"
 	"tsmpi/solver/verify"
@@ -24,7 +25,7 @@ func TestStoredSolvesResume(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		stored, err := Decode(file)
+		stored, err := checkpointtest.Decode(file)
 		if err != nil || !j.Matches(stored.Fingerprint) {
 			t.Fatalf("%s: the checkpoint is not this job's (%v)", method, err)
 		}

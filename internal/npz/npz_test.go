@@ -29,7 +29,7 @@ func encode(t *testing.T) []byte {
 }
 
 func TestRoundTripWithTheSameBytes(t *testing.T) {
-	got, err := npz.Read(encode(t))
+	got, err := readArrays(encode(t))
 	if err != nil || !maps.EqualFunc(got, wanted, slices.Equal) {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -42,12 +42,12 @@ func TestRoundTripWithTheSameBytes(t *testing.T) {
 func TestDamageNeverChangesANumber(t *testing.T) {
 	file := encode(t)
 	for i := range file {
-		if _, err := npz.Read(file[:i]); err == nil {
+		if _, err := readArrays(file[:i]); err == nil {
 			t.Fatalf("the first %d bytes were accepted", i)
 		}
 		damaged := slices.Clone(file)
 		damaged[i] ^= 0x51
-		got, _ := npz.Read(damaged)
+		got, _ := readArrays(damaged)
 		for name, want := range wanted {
 			if values, ok := got[name]; ok && !slices.Equal(values, want) {
 				t.Fatalf("damage to byte %d turned %s into %v", i, name, values)
@@ -76,7 +76,7 @@ func TestFalseSizesAreRefusedWithoutAllocating(t *testing.T) {
 		header := "{'descr': '" + kind + "', 'fortran_order': False, 'shape': " + shape + ", }\n"
 		return archive(t, "\x93NUMPY\x01\x00"+string([]byte{byte(len(header)), 0})+header+"\x00\x00\x00\x00\x00\x00\xf0\x3f")
 	}
-	if got, err := npz.Read(array("<f8", "(1, 1)")); err != nil || !slices.Equal(got["x"], []float64{1}) {
+	if got, err := readArrays(array("<f8", "(1, 1)")); err != nil || !slices.Equal(got["x"], []float64{1}) {
 		t.Fatalf("a sound file gave %v, %v", got, err)
 	}
 	inflated := array("<f8", "(1,)")
@@ -96,7 +96,7 @@ func TestFalseSizesAreRefusedWithoutAllocating(t *testing.T) {
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := npz.Read(c.file)
+		_, err := readArrays(c.file)
 		runtime.ReadMemStats(&after)
 		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), c.want) || used > 1<<20 {
 			t.Errorf("got %v after allocating %d bytes, want %q", err, used, c.want)
@@ -115,7 +115,7 @@ func TestArraysThatNumpyAdded(t *testing.T) {
 		"big_endian": {-2, 300}, "transposed": {0, 3, 1, 4, 2, 5}, "scalar": {7},
 	}
 	// The file also holds text, complex, object and structured arrays.
-	if got, err := npz.Read(file); err != nil || !maps.EqualFunc(got, want, slices.Equal) {
+	if got, err := readArrays(file); err != nil || !maps.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -128,8 +128,12 @@ func BenchmarkRoundTrip(b *testing.B) {
 		if err := npz.Write(&file, arrays); err != nil {
 			b.Fatal(err)
 		}
-		if _, err := npz.Read(file.Bytes()); err != nil {
+		if _, err := readArrays(file.Bytes()); err != nil {
 			b.Fatal(err)
 		}
 	}
+}
+
+func readArrays(file []byte) (map[string][]float64, error) {
+	return npz.ReadAt(bytes.NewReader(file), int64(len(file)))
 }

@@ -3,7 +3,6 @@ package npz
 import (
 	"archive/zip"
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -30,11 +29,6 @@ func ReadFloats(r io.Reader, values []float64) error {
 		}
 	}
 	return nil
-}
-
-// Read is ReadAt for a file in memory.
-func Read(file []byte) (map[string][]float64, error) {
-	return ReadAt(bytes.NewReader(file), int64(len(file)))
 }
 
 // ReadAt returns the arrays that Walk visits.

@@ -51,7 +51,7 @@ func openStore(dir string) (*store, error) {
 	if s.lock, err = acquire(dir); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.install(), os.RemoveAll(s.path(stagingFolder))); err != nil {
+	if err := errors.Join(s.install(), os.RemoveAll(s.path(stagingFolder)), os.RemoveAll(s.path(earlierFile))); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -97,8 +97,13 @@ func copyOf(path string) content {
 	}
 }
 
-// keepEarlier copies a file to earlierFile, where it stays until the store is closed.
-func (s *store) keepEarlier(name string) error { return s.write(copyOf(s.path(name)), earlierFile) }
+// keepEarlier keeps a file as earlierFile too, until the store is closed. That takes a copy only where there are no hard links, as on SMB.
+func (s *store) keepEarlier(name string) error {
+	if os.Link(s.path(name), s.path(earlierFile)) == nil {
+		return nil
+	}
+	return s.write(copyOf(s.path(name)), earlierFile)
+}
 
 // write replaces one file, atomically and durably.
 func (s *store) write(c content, names ...string) error {

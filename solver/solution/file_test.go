@@ -134,7 +134,7 @@ func TestReadNamesTheFault(t *testing.T) {
 		`"parts" does not pair`:          func(a arrays) { a["parts"][0] = 1 },
 		`"slabs" is missing`:             func(a arrays) { a["witnessed"][0] = 1 },
 	} {
-		a, err := npz.Read(encode(t, solutiontest.Random(1, fileShapes[0])))
+		a, err := readArrays(encode(t, solutiontest.Random(1, fileShapes[0])))
 		must(t, err)
 		spoil(a)
 		var file bytes.Buffer
@@ -196,4 +196,8 @@ func TestDocumentedNumpyAgreesWithEval(t *testing.T) {
 			t.Errorf("point %d: numpy gives %s, and eval %v", i, line, want[i])
 		}
 	}
+}
+
+func readArrays(file []byte) (map[string][]float64, error) {
+	return npz.ReadAt(bytes.NewReader(file), int64(len(file)))
 }

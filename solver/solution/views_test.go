@@ -97,15 +97,15 @@ func TestEachStateKeepsItsViews(t *testing.T) {
 func TestAViewIsAWholeSetOfArraysUnderAPrefix(t *testing.T) {
 	s := solutiontest.Random(1, fileShapes[0])
 	view := solutiontest.Random(2, fileShapes[0])
-	want, err := npz.Read(encode(t, s))
+	want, err := readArrays(encode(t, s))
 	must(t, err)
-	own, err := npz.Read(encode(t, view))
+	own, err := readArrays(encode(t, view))
 	must(t, err)
 	for name, values := range own {
 		want["view1_"+name] = values
 	}
 	s.Views = []*solution.Solution{view}
-	got, err := npz.Read(encode(t, s))
+	got, err := readArrays(encode(t, s))
 	if must(t, err); !maps.EqualFunc(got, want, slices.Equal) || !bytes.Equal(encode(t, reread(t, s)), encode(t, s)) {
 		t.Error("the file has other arrays, or other bytes when written again")
 	}

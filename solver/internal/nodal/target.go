@@ -136,7 +136,7 @@ func (g *grid) nodeTarget(weight basis.Func, channels []channel) target {
 
 // measured returns a train in the orthonormal coordinates of targets that keep its modes.
 func measured(w *linalg.Work, t *tt.Train, targets []target) *tt.Train {
-	out := tt.Blank(t.Sites(), t.Exp)
+	out := tt.Blank(t.Sites(), t.Exp).In(t.Store())
 	for j, c := range t.Cores() {
 		out.Set(j, measuredCore(w, c, targets[j]))
 	}

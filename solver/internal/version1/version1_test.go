@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"tsmpi/internal/checkpoint"
+	"tsmpi/internal/checkpoint/checkpointtest"
 	"tsmpi/job"
 	"tsmpi/simd/linalg"
 	"tsmpi/solver/state"
@@ -19,7 +19,7 @@ func TestAListOfTheWrongLengthIsDamaged(t *testing.T) {
 		text, textErr := os.ReadFile(path + ".toml")
 		file, fileErr := os.ReadFile(path + ".npz")
 		j, jobErr := job.Parse(text)
-		saved, decodeErr := checkpoint.Decode(file)
+		saved, decodeErr := checkpointtest.Decode(file)
 		if err := errors.Join(textErr, fileErr, jobErr, decodeErr); err != nil {
 			t.Fatal(err)
 		}
