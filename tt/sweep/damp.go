@@ -3,12 +3,12 @@ package sweep
 import (
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
 	"tsmpi/simd"
 	"tsmpi/simd/linalg"
+	"tsmpi/tt"
 )
 
 // A preconditioner's forms hold the mean of a coefficient, and its pivots the values. Where a value is orders
@@ -17,8 +17,13 @@ import (
 // slackShare is the factor by which a value may fall short of the mean. An operator near a Kronecker sum stays within it.
 const slackShare = 4
 
+// mostGrowth is the growth of a back substitution up to which it is left alone. Under a drift whose pivots merely cancel it is
+// about ten, and damping would take away forms that the operator has. Under a contrast it is orders above this.
+const mostGrowth = 1e3
+
 // damp scales the forms down in each equation where the operator's coefficient falls shorter. Along a form's index the pivots
 // are then that much smaller than its diagonal, and rise that much less. Either alone may only be a cancellation.
+// So may both under a drift, which gives a form complex pairs. It then does nothing unless the substitution does grow.
 //
 // To take off a share s of the forms and divide by d is to divide the equation by s, take off all, and divide by d/s.
 func (p *preconditioner) damp(op localOperator) {
@@ -30,8 +35,8 @@ func (p *preconditioner) damp(op localOperator) {
 	// Other processes may have the pivots of those two left indices.
 	op.left = op.left.entries(w, left.from, left.to)
 	ends, shares := op.diagonal(w, w.Undivided(2), true), w.Take(len(p.pivots))
-	var found atomic.Bool
-	p.rows.Each(func(_ *linalg.Work, lo, hi int) {
+	found := w.Take(1)
+	p.rows.Sum(found, func(_ *linalg.Work, lo, hi int, found []float64) {
 		for a := lo; a < hi; a++ {
 			pivots, own := p.rows.Run(p.pivots, a, a+1), p.rows.Run(shares, a, a+1)
 			for i := range modes {
@@ -42,15 +47,26 @@ func (p *preconditioner) damp(op localOperator) {
 				}
 			}
 			if slices.ContainsFunc(own, func(share float64) bool { return share < 1 }) {
-				found.Store(true)
-				simd.Divide(pivots, own)
+				found[0] = 1
 			}
 		}
 	})
-	// Each process reads only its own rows of the shares, so it need not know whether the others have any.
-	if found.Load() {
+	drift := slices.ContainsFunc(p.forms[:], func(f *form) bool { return f.blocks() < f.order() })
+	if found[0] > 0 && !(drift && p.growth() <= mostGrowth) {
 		p.shares = shares
+		p.rows.Each(func(_ *linalg.Work, lo, hi int) {
+			simd.Divide(p.rows.Run(p.pivots, lo, hi), p.rows.Run(shares, lo, hi))
+		})
 	}
+}
+
+// growth returns the root mean square of the solution for the pivots as the right side. Without the forms it would be 1.
+func (p *preconditioner) growth() float64 {
+	defer p.w.Release(p.w.Mark())
+	probe := tt.TempCore(p.w, p.forms[0].order(), p.forms[1].order(), p.forms[2].order())
+	p.rows.Copy(probe.Data, p.pivots)
+	p.solve(probe)
+	return p.rows.Norm(probe.Data) / math.Sqrt(float64(len(probe.Data)))
 }
 
 // rise has the indices of a form's least and greatest diagonal entry. The form is damped
