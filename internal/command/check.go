@@ -44,7 +44,7 @@ func (s *Session) Check(src Source, limit string) error {
 		need := humanize.IBytes(uint64(min(size.Bytes, 1<<63)))
 		if size.Bytes > float64(available) {
 			defer fmt.Fprintf(s.stderr, "tsmpi: warning: the job needs about %s of memory a process, and there is %s; "+
-				"lower domain.modes, solver.max_rank or the ranks in solver.stages\n", need, humanize.IBytes(available))
+				"lower domain.modes, solver.max_rank or the ranks in solver.stages, or under auto give it more nodes\n", need, humanize.IBytes(available))
 		}
 		_, err = fmt.Fprintf(s.stdout, "%s%s\nfirst modes   %s\nmemory        about %s a process\n",
 			sweep, strings.TrimRight(j.Describe(), "\n"), modes, need)
