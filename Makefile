@@ -57,15 +57,18 @@ JAX_PYTHON ?= python3
 DEDALUS_PYTHON ?=
 SECTIONS ?=
 
-.PHONY: test-python test-many test-avx512 test-arm64 test-mpis test-slurm bench
+.PHONY: test-python test-many test-memory test-avx512 test-arm64 test-mpis test-slurm bench
 
 # PYTHON_ENV names an environment that has the tools already. Otherwise micromamba makes one.
 test-python:
 	GO='$(GO)' tools/test-python $(PYTHON_ENV)
 
-# Far more processes than cores, and than some of the solves have components; and the memory of a large job on eight.
+# Far more processes than cores, and than some of the solves have components; and divided trains on eight.
 test-many:
-	$(GO) test $(TESTFLAGS) -run 'OnAnyProcesses|ThirdOfTheMemory' ./cmd/tsmpi -processes 64
+	$(GO) test $(TESTFLAGS) -run 'OnAnyProcesses|DividedTrains' ./cmd/tsmpi -processes 64
+
+test-memory:
+	$(GO) test $(TESTFLAGS) -run DividedTrains ./cmd/tsmpi -large
 
 # EMULATE=1 takes the emulator even where the processor has AVX-512.
 test-avx512:

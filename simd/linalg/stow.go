@@ -10,21 +10,26 @@ import (
 const (
 	// leastStowed is the length from which an array's memory is worth the messages that fetch it.
 	leastStowed = 512
-	// leastRepeated is the number of entries, 64 MiB of them, from which copies that several processes hold are a burden.
-	leastRepeated = 8 << 20
+	// Copies are a burden from leastRepeated entries (64 MiB) on all processes but one, and leastHeld (16 MiB) on each.
+	leastRepeated, leastHeld = 8 << 20, 2 << 20
+	// checkEvery is how often the processes make sure that they have fetched the same arrays, which costs as many messages as a fetch.
+	checkEvery = 16
 )
 
 // Store keeps arrays that all processes have alike, so that each holds only an equal share. Stowing one
 // sends nothing, and fetching it is an allgather: every process must fetch the same arrays in the same
 // order, outside the parts of a [Division]. A share is freed with the last reference to it. A nil Store stows nothing.
 type Store struct {
-	// Eager makes it stow arrays of any size.
+	// Eager makes it stow arrays of any size, and check every fetch.
 	Eager bool
 
 	team Team
 	// stowed finds an array by its number, for Lead. It had so many entries when it was last pruned.
 	stowed       map[int]weak.Pointer[share]
 	made, pruned int
+	// trail is a hash of the numbers of the arrays that have been fetched, so many in all.
+	trail   uint32
+	fetches int
 	// recent has the arrays that were last stowed or fetched, the latest first.
 	recent [3]whole
 	// apart is set while the processes do different things, and leading while the others serve process 0.
@@ -88,7 +93,7 @@ func NewStore(team Team) *Store {
 
 // Pays reports whether something with so many entries in all is worth stowing.
 func (s *Store) Pays(entries int) bool {
-	return s != nil && (s.Eager || entries*(s.team.Processes()-1) >= leastRepeated)
+	return s != nil && (s.Eager || entries >= leastHeld && entries*(s.team.Processes()-1) >= leastRepeated)
 }
 
 // Stow returns data, of which this process keeps only its share unless it is short. A share is made of whole runs of the given length.
@@ -170,9 +175,11 @@ func (k Kept) Fetch() []float64 {
 		s.remember(i, s.recent[i])
 		return s.recent[0].data
 	}
-	asked := []float64{float64(number)}
-	if s.team.Sum(asked); asked[0] != float64(number)*float64(s.team.Processes()) {
-		panic("linalg: the processes fetch different arrays")
+	s.trail, s.fetches = 31*s.trail+uint32(number), s.fetches+1
+	if trails := []float64{float64(s.trail)}; s.Eager || s.fetches%checkEvery == 1 {
+		if s.team.Sum(trails); trails[0] != float64(s.trail)*float64(s.team.Processes()) {
+			panic("linalg: the processes fetch different arrays")
+		}
 	}
 	s.remember(len(s.recent)-1, whole{number, k.share.gather()})
 	return s.recent[0].data
