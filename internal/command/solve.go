@@ -183,8 +183,8 @@ func (v *solve) save(run *result.Run) error {
 	if _, err := io.WriteString(v.stdout, describe(run, where)); err != nil {
 		return err
 	}
-	// A gain below the square root of their number wastes most of the processes.
-	if all := v.team.Processes(); !v.Quiet && res.Gain > 0 && all > 1 && res.Gain < math.Sqrt(float64(all)) && solver.Alone(v.job.Problem) == "" {
+	// A gain below the square root of their number wastes most of the processes. A solve that stopped short had not reached its ranks.
+	if all := v.team.Processes(); !v.Quiet && res.Status == solver.Converged && res.Gain > 0 && all > 1 && res.Gain < math.Sqrt(float64(all)) && solver.Alone(v.job.Problem) == "" {
 		v.note("the %d processes shortened the arithmetic only %.1f times, since at rank %d there is little to divide; "+
 			"fewer would do, or a [sweep] of many cases", all, res.Gain, res.Rank)
 	}
