@@ -63,10 +63,11 @@ SECTIONS ?=
 test-python:
 	GO='$(GO)' tools/test-python $(PYTHON_ENV)
 
-# Far more processes than cores, and than some of the solves have components; and divided trains on eight.
+# Far more processes than cores, and than some of the solves have components.
 test-many:
-	$(GO) test $(TESTFLAGS) -run 'OnAnyProcesses|DividedTrains' ./cmd/tsmpi -processes 64
+	$(GO) test $(TESTFLAGS) -run OnAnyProcesses ./cmd/tsmpi -processes 64
 
+# Each of eight processes needs under a third of the memory of one, on a job that takes minutes.
 test-memory:
 	$(GO) test $(TESTFLAGS) -run DividedTrains ./cmd/tsmpi -large
 

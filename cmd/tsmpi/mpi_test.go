@@ -188,8 +188,6 @@ func TestDividedTrainsAreSavedAndResumed(t *testing.T) {
 	alone, dim := newSite(t), "24"
 	if *large {
 		dim = "100"
-	} else if *many == 0 {
-		t.Skip("make test-many runs it")
 	}
 	eight := alone.under(mpitest.OpenMPI.Find(t), 8)
 	path, err := filepath.Abs("../../bench/jobs/coupled.toml")
