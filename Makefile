@@ -23,7 +23,7 @@ test:
 # The tests that start threads. The race detector needs a C compiler.
 test-race:
 	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) ./mpi ./internal/command ./internal/points
-	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) -run 'Thread|Share|Team|Divid' ./simd/linalg ./tt/sweep ./solver ./solver/internal/adam ./cmd/tsmpi
+	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) -run 'Thread|Share|Team|Dividing' ./simd/linalg ./tt/sweep ./solver ./solver/internal/adam ./cmd/tsmpi
 
 # The peers in bench/ are reached through cgo.
 lint:

@@ -63,7 +63,7 @@ func TestProfilesAgainstTheDenseTensor(t *testing.T) {
 	}
 	for _, layout := range [][2]int{{1, 1}, {3, 1}, {3, 3}} {
 		mpitest.Run(layout[0], layout[1], func(team *mpi.Team) {
-			profiles, exps := tt.Profiles(&linalg.Work{Team: team}, x)
+			profiles, exps := tt.Profiles(&linalg.Work{Team: team}, x.Fetched())
 			for j, want := range grams {
 				got := new(linalg.Work).MulT(profiles[j], profiles[j])
 				for i, v := range got.Data {

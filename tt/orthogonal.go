@@ -99,6 +99,7 @@ type finding struct{ tested, orthonormal bool }
 
 // orthonormal tests a site's core as a finding says. A train is asked that again and again, so what
 // a team finds is kept with the core. A Work without one may be a single thread's, and keeps nothing.
+// Two teams, or the goroutines that stand in for processes in a test, therefore each need their own [Train.Fetched] copy.
 func (t *Train) orthonormal(w *linalg.Work, site int, rows bool) bool {
 	known := new([2]finding)
 	if w.Team != nil {

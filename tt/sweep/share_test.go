@@ -41,7 +41,7 @@ func TestProcessesShareASolve(t *testing.T) {
 		}
 		rhs, guess := op.Apply(new(linalg.Work), want), tt.Sum(want, tttest.Random(random, modes, 1))
 		_, got, share := tttest.Shared(t, func(w *linalg.Work) sweep.Result {
-			result, _ := sweep.Solve(t.Context(), w, op, rhs, guess, sweep.Options{Accuracy: tt.Accuracy{Relative: 1e-5}})
+			result, _ := sweep.Solve(t.Context(), w, op, rhs.Fetched(), guess.Fetched(), sweep.Options{Accuracy: tt.Accuracy{Relative: 1e-5}})
 			return result
 		})
 		if gap := relativeGap(got.X, want); got.Outcome != sweep.Converged || !(gap < 1e-5) || share > c.share {
