@@ -25,10 +25,11 @@ test-race:
 	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) ./mpi ./internal/command ./internal/points
 	CGO_ENABLED=1 $(GO) test -race $(TESTFLAGS) -run 'Thread|Share|Team|Dividing' ./simd/linalg ./tt/sweep ./solver ./solver/internal/adam ./cmd/tsmpi
 
-# The peers in bench/ are reached through cgo.
+# The peers in bench/ are reached through cgo. Its output names source files, so with -trimpath the
+# build cache could hand the linter those of another checkout.
 lint:
 	for module in $(MODULES); do \
-		(cd $$module && { [ $$module != bench/ ] || export CGO_ENABLED=1; } && \
+		(cd $$module && { [ $$module != bench/ ] || export CGO_ENABLED=1 GOFLAGS="$$($(GO) env GOFLAGS) -trimpath=false"; } && \
 			$(GO) vet ./... && $(GOLANGCI_LINT) run ./...) || exit; \
 	done
 
