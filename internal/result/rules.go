@@ -34,7 +34,6 @@ func (f *Folder) admit() error {
 	}
 	const remedy = "choose another folder with --out, or replace it with --force"
 	dir, e, tolerance := f.store.dir, f.earlier, f.job.Problem.Settings.Tolerance
-	finished := e.summary.complete() && hashes(f.store.path(CheckpointFile), e.summary.Checkpoint)
 	switch {
 	case e.summary != nil && !f.job.Matches(e.summary.Fingerprint):
 		return refuse("%s holds the result of a different problem; %s", dir, remedy)
@@ -50,10 +49,16 @@ func (f *Folder) admit() error {
 	case len(e.foreign) > 0:
 		return refuse("%s holds files that are not part of a result, such as %q; "+
 			"choose another folder with --out, or write beside them with --force", dir, e.foreign[0])
-	case e.checkpoint != nil && !finished:
+	case e.checkpoint != nil && !f.finished():
 		return f.admitRestart()
 	}
 	return nil
+}
+
+// finished reports whether the checkpoint is the one that the earlier result ended with. That reads the whole file.
+func (f *Folder) finished() bool {
+	summary := f.earlier.summary
+	return summary.complete() && hashes(f.store.path(CheckpointFile), summary.Checkpoint)
 }
 
 func (f *Folder) admitResume() error {
