@@ -1,8 +1,6 @@
 package solution
 
 import (
-	"slices"
-
 	"tsmpi/basis"
 	"tsmpi/cpfactor"
 	"tsmpi/simd/linalg"
@@ -90,7 +88,7 @@ func (s *sparseCore) addComponents(cp *cpfactor.Tensor, site int, weights []floa
 // add adds the function whose coefficients from the first on are weight times
 // values, unless it is zero. The bonds at the ends of the train have one state, which stands for all.
 func (s *sparseCore) add(weight float64, values []float64, first int, pairs ...[2]int) {
-	if weight == 0 || !slices.ContainsFunc(values, func(v float64) bool { return v != 0 }) {
+	if weight == 0 || linalg.IsZero(values) {
 		return
 	}
 	for _, pair := range pairs {
